@@ -1,0 +1,1 @@
+"""Transcript formats: a payload in, input events out."""
