@@ -1,0 +1,1 @@
+"""The engine: dialog state, attention, linking, rewriting and clustering. No I/O, and no model."""
