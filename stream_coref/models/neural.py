@@ -1,0 +1,124 @@
+"""The neural scorer. One graph puts markables in the context of those before them and scores each pair.
+
+A softmax over an anaphor's candidates and `shapes.SLOTS` is summed for each entity; the last stage then chooses.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from onnxruntime import InferenceSession
+
+from stream_coref.core.analysis import Analysis, Markable, Verdict
+from stream_coref.core.linking import Judge
+from stream_coref.core.state import DialogState, Entity
+from stream_coref.models import last_stage, shapes
+from stream_coref.models.bundle import Bundle
+from stream_coref.models.last_stage import LastStage, Option, describe_option
+from stream_coref.models.pairs import PAIR_FEATURES, MarkableTable, Pairs, grown
+
+_NEGLIGIBLE = 0.003
+_LEAST_CHANCE = 0.02
+_MOST_OPTIONS = 3
+_SLOTS = len(shapes.SLOTS)
+
+
+def load_neural(bundle: Bundle) -> Callable[[], "NeuralScorer"]:
+    graph, stage = bundle.graph("linker"), bundle.read(last_stage.FILE, LastStage.model_validate)
+    return lambda: NeuralScorer(graph, stage)
+
+
+class NeuralScorer:
+    def __init__(self, graph: InferenceSession, stage: LastStage) -> None:
+        self._graph = graph
+        self._stage = stage
+        self._table = MarkableTable()
+        # Half precision, as these are most of an open dialog's memory.
+        self._keys: NDArray[np.float16] = np.zeros((0, shapes.KEY), np.float16)
+        self._memory = np.zeros((0, shapes.CONTEXT_LAYERS, shapes.MENTION), np.float16)
+
+    def score(
+        self, state: DialogState, analysis: Analysis, group: Sequence[Markable], available: Sequence[Markable]
+    ) -> Judge:
+        self._table.add(state, group)
+        pairs = self._table.pair(state, group, available)
+        chances = self._run(analysis, group, pairs)
+
+        def judge(anaphor: Markable) -> Verdict:
+            row = chances[anaphor.id - group[0].id]
+            new, non_referring = row[:2].tolist()
+            options = _sum_by_entity(state, anaphor, pairs.candidates, row)
+            described = [(option, describe_option(anaphor, option, new + non_referring)) for option in options]
+            return self.choose(anaphor, described, referring=non_referring < 0.5)
+
+        return judge
+
+    def choose(self, anaphor: Markable, options: list[tuple[Option, list[float]]], *, referring: bool) -> Verdict:
+        weighed = [(round(self._stage.confidence(anaphor, features), 4), option) for option, features in options]
+        evidence = tuple([(option.antecedent.id, weight) for weight, option in weighed if option.antecedent])
+        confidence, best = max(weighed, key=lambda pair: pair[0], default=(0.0, None))
+        if best is not None and confidence >= self._stage.threshold(anaphor):
+            return Verdict(best.outcome, best.antecedent.id if best.antecedent else None, confidence, evidence)
+        if not anaphor.is_pronoun:
+            return Verdict("new", None, 1 - confidence, evidence)
+        return Verdict("unresolved" if referring else "non_referring", None, 1 - confidence, evidence)
+
+    def _run(self, analysis: Analysis, group: Sequence[Markable], pairs: Pairs) -> NDArray[np.float32]:
+        """For each of the group, the chance of each slot and then of each candidate."""
+        first, size = group[0].id, len(group)
+        offset = first - analysis.markables[0].id
+        paired = len(pairs.anaphors) > 0  # the graph cannot run on no pairs, so it gets a dummy
+        slots, scores, keys, memory = self._graph.run(
+            None,
+            {
+                "vectors": analysis.vectors[offset : offset + size],
+                "context": analysis.context,
+                "memory": self._memory,
+                "relations": self._table.relate(group),
+                "keys": self._keys.take([m.id for m in pairs.candidates[:-size]], axis=0),
+                "names": self._keys.take(pairs.names, axis=0),
+                "candidate_features": pairs.candidate_features,
+                "anaphors": pairs.anaphors if paired else np.zeros(1, np.int64),
+                "antecedents": pairs.antecedents if paired else np.zeros(1, np.int64),
+                "features": pairs.features if paired else np.zeros((1, PAIR_FEATURES), np.float32),
+            },
+        )
+        self._keys = grown(self._keys, first + size)
+        self._keys[first : first + size] = keys
+        self._memory = np.concatenate([self._memory, memory])[-shapes.CONTEXT_REACH :]
+        logits = np.full((size, _SLOTS + len(pairs.candidates)), -np.inf, np.float32)
+        logits[:, :_SLOTS] = slots
+        logits[pairs.anaphors, _SLOTS + pairs.antecedents] = scores[: len(pairs.anaphors)]
+        chances = np.exp(logits - logits.max(axis=1, keepdims=True))
+        return np.asarray(chances / chances.sum(axis=1, keepdims=True))
+
+
+def _sum_by_entity(
+    state: DialogState, anaphor: Markable, candidates: Sequence[Markable], row: NDArray[np.float32]
+) -> list[Option]:
+    """The likeliest entities, each with the best of its mentions that is no pronoun as the antecedent."""
+    chances = row.tolist()
+    totals: dict[Entity | int, float] = {state.speaker: chances[2], state.addressee: chances[3]}
+    best: dict[Entity | int, tuple[bool, float, Markable]] = {}
+    for markable, chance in zip(candidates, chances[_SLOTS:], strict=True):
+        if chance < _NEGLIGIBLE or ((entity := state.entity_of[markable.id]) is None and markable.kind == "np"):
+            continue
+        key = entity or markable.id
+        totals[key] = totals.get(key, 0.0) + chance
+        rank = not markable.is_pronoun, chance, markable
+        best[key] = max(best.get(key, rank), rank)
+    options = []
+    for key, total in totals.items():
+        if total < _LEAST_CHANCE:
+            continue
+        total = min(total, 1.0)
+        if key is state.speaker or key is state.addressee:
+            options.append(Option("speaker" if key is state.speaker else "addressee", key, None, total))
+        elif isinstance(key, int):
+            options.append(Option("linked", None, best[key][2], total))
+        else:
+            antecedent, name = best[key][2], key.latest_named
+            if antecedent.is_pronoun and name is not None and anaphor.can_refer_to(name):
+                antecedent = name
+            options.append(Option("linked", key, antecedent, total))
+    return sorted(options, key=lambda option: -option.chance)[:_MOST_OPTIONS]
