@@ -1,0 +1,1 @@
+"""Labelled corpora, and how well the engine does on them."""
