@@ -1,0 +1,3 @@
+from stream_coref.cli import main
+
+main()

@@ -1,0 +1,26 @@
+"""The command line. One file for each command; heavy imports stay inside the commands, so that `--help` is quick."""
+
+import sys
+
+import typer
+
+from stream_coref.cli import adapt, evaluate, train
+from stream_coref.errors import CorefError
+
+app = typer.Typer(
+    help="Live coreference for call-centre transcripts.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,  # they would print local variables, and so transcripts
+)
+app.command()(evaluate.evaluate)
+app.command()(adapt.adapt)
+app.command()(train.train)
+
+
+def main() -> None:
+    try:
+        app()
+    except CorefError as error:
+        sys.exit(f"stream-coref: {error}")

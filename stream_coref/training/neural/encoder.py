@@ -1,0 +1,67 @@
+"""A pretrained BERT or RoBERTa, re-laid so that many clauses share a row and the exported graph is small."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from stream_coref.training.neural.blocks import Dropout, attend
+
+DROPOUT = 0.1
+
+
+class SelfAttention(nn.Module):
+    def __init__(self, source: Any, heads: int) -> None:
+        super().__init__()
+        parts = source.query, source.key, source.value
+        self.heads = heads
+        self.width = source.query.in_features
+        self.project = nn.Linear(self.width, 3 * self.width)
+        self.project.weight.data = torch.cat([part.weight.data for part in parts])
+        self.project.bias.data = torch.cat([part.bias.data for part in parts])
+
+    def forward(self, states: Tensor, rows: int, mask: Tensor | None) -> Tensor:  # states: [rows * pieces, width]
+        size = self.width // self.heads
+        split = self.project(states).view(rows, -1, 3 * self.heads, size).transpose(1, 2)
+        queries, keys, values = split.split(self.heads, dim=1)
+        return attend(queries, keys, values, mask, size).transpose(1, 2).reshape(-1, self.width)
+
+
+class Layer(nn.Module):
+    def __init__(self, source: Any, heads: int) -> None:
+        super().__init__()
+        self.attention = SelfAttention(source.attention.self, heads)
+        self.merge, self.merge_norm = source.attention.output.dense, source.attention.output.LayerNorm
+        self.expand, self.shrink, self.norm = source.intermediate.dense, source.output.dense, source.output.LayerNorm
+        self.dropout = Dropout(DROPOUT)
+
+    def forward(self, states: Tensor, rows: int, mask: Tensor | None) -> Tensor:
+        states = self.merge_norm(states + self.dropout(self.merge(self.attention(states, rows, mask))))
+        return self.norm(states + self.dropout(self.shrink(functional.gelu(self.expand(states)))))
+
+
+class Encoder(nn.Module):
+    def __init__(self, source: Any) -> None:
+        super().__init__()
+        embeddings, config = source.embeddings, source.config
+        first = config.pad_token_id + 1 if config.model_type == "roberta" else 0
+        positions = embeddings.position_embeddings.weight.data[first : first + 128]
+        self.width: int = config.hidden_size
+        self.words = embeddings.word_embeddings.requires_grad_(False)  # frozen, so that unseen words keep their sense
+        self.positions = nn.Embedding.from_pretrained(
+            positions + embeddings.token_type_embeddings.weight.data[0], False
+        )
+        self.norm = embeddings.LayerNorm
+        self.dropout = Dropout(DROPOUT)
+        self.layers = nn.ModuleList(Layer(layer, config.num_attention_heads) for layer in source.encoder.layer)
+
+    def forward(self, pieces: Tensor, positions: Tensor, rows: int, mask: Tensor | None) -> tuple[Tensor, Tensor]:
+        """Each piece in context, and out of it."""
+        words = self.words(pieces)
+        states = self.dropout(self.norm(words + self.positions(positions)))
+        if torch.is_autocast_enabled("cpu"):
+            states = states.bfloat16()  # the residual stream too, which saves a cast at every layer
+        for layer in self.layers:
+            states = layer(states, rows, mask)
+        return states, words

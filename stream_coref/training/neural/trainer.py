@@ -1,0 +1,151 @@
+"""The training loop: seeded, and resumable from a checkpoint at any time with the same result."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass
+from hashlib import blake2b
+from pathlib import Path
+from random import Random
+
+import torch
+from tokenizers import Tokenizer
+from transformers import AutoModel, AutoTokenizer
+
+from stream_coref.errors import InputError, ModelError
+from stream_coref.evaluation.corpora import LabelledDialog
+from stream_coref.models.bundle import Labels, Manifest
+from stream_coref.models.windows import Splitter
+from stream_coref.training.neural.augment import Augmenter
+from stream_coref.training.neural.encoder import Encoder
+from stream_coref.training.neural.examples import Example, ExampleMaker, collect_labels
+from stream_coref.training.neural.export import export
+from stream_coref.training.neural.linking_loss import link_batch
+from stream_coref.training.neural.network import Network
+from stream_coref.training.neural.reading_loss import read_batch
+
+CHECKPOINT_VERSION = 1
+_CHECKPOINT_SECONDS = 180
+_WARM_UP = 0.04  # of the run
+_OWN_HISTORY_FROM = 0.1
+_OWN_HISTORY_SHARE = 0.6  # of the steps after that
+
+Report = Callable[[float, dict[str, float]], None]  # the share done, and the last step's losses
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
+    start_from: str | None = None  # the checkpoint of a finished run, to go on from its weights
+    epochs: int = 6
+    seed: int = 0
+    encoder_rate: float = 2e-4
+    head_rate: float = 1e-3
+    batch_pieces: int = 900
+
+
+class Trainer:
+    def __init__(self, recipe: Recipe, dialogs: Sequence[LabelledDialog], auxiliary: Sequence[LabelledDialog]) -> None:
+        if not any(clause.mentions for dialog in dialogs for clause in dialog.clauses):
+            raise InputError("the training corpora have no labelled mentions")
+        torch.manual_seed(recipe.seed)
+        self.recipe = recipe
+        self._data = [(dialog, False) for dialog in dialogs] + [(dialog, True) for dialog in auxiliary]
+        try:
+            pretrained, encoder = (
+                AutoTokenizer.from_pretrained(recipe.encoder),
+                AutoModel.from_pretrained(recipe.encoder),
+            )
+        except OSError as error:
+            raise ModelError(f"cannot load the encoder {recipe.encoder}: name a BERT or RoBERTa model") from error
+        self._tokenizer = Tokenizer.from_str(pretrained.backend_tokenizer.to_str())
+        self._tokenizer.no_truncation()
+        self._tokenizer.no_padding()
+        earlier = torch.load(recipe.start_from, weights_only=True) if recipe.start_from else None
+        labels = Labels.model_validate(earlier["labels"]) if earlier else collect_labels(dialogs, auxiliary)
+        first = pretrained.cls_token_id
+        self._manifest = Manifest(encoder=recipe.encoder, first_piece=first, labels=labels)
+        self._maker = ExampleMaker(Splitter(self._tokenizer, first), labels)
+        self._augmenter = Augmenter(dialogs)
+        self.network = Network(Encoder(encoder), labels)
+        if earlier:
+            self.network.load_state_dict(earlier["network"])
+        weights = [(name, weight) for name, weight in self.network.named_parameters() if weight.requires_grad]
+        self._rates = {True: recipe.encoder_rate, False: recipe.head_rate}
+        groups = [{"params": [w for name, w in weights if name.startswith("encoder.") == part]} for part in self._rates]
+        self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
+        self._epoch = self._position = 0  # the next dialog to learn from, in that epoch's order
+
+    def train(self, checkpoint: Path, report: Report) -> None:
+        if checkpoint.exists():
+            self._load(checkpoint)
+        self.network.train()
+        saved = time.monotonic()
+        while self._epoch < self.recipe.epochs:
+            for position, batch in self._batches():
+                done = (self._epoch + position / len(self._data)) / self.recipe.epochs
+                losses = self._step(batch, done)
+                self._position = position
+                if time.monotonic() - saved > _CHECKPOINT_SECONDS:
+                    self.save(checkpoint)
+                    saved = time.monotonic()
+                report(done, losses)
+            self._epoch, self._position = self._epoch + 1, 0
+        self.save(checkpoint)
+
+    def export(self, folder: Path) -> None:
+        export(self.network, self._tokenizer, self._manifest, folder)
+
+    def save(self, checkpoint: Path) -> None:
+        state = {
+            "run": self._identify(),
+            "place": (self._epoch, self._position),
+            "labels": self.network.labels.model_dump(),
+            "network": self.network.state_dict(),
+            "optimiser": self._optimiser.state_dict(),
+            "random": torch.get_rng_state(),
+        }
+        partial = checkpoint.with_suffix(".partial")
+        torch.save(state, partial)
+        partial.replace(checkpoint)
+
+    def _load(self, checkpoint: Path) -> None:
+        state = torch.load(checkpoint, weights_only=True)
+        if state["run"] != self._identify():
+            raise InputError(
+                f"{checkpoint} is from a run with other data or options; delete it or choose another folder"
+            )
+        self._epoch, self._position = state["place"]
+        self.network.load_state_dict(state["network"])
+        self._optimiser.load_state_dict(state["optimiser"])
+        torch.set_rng_state(state["random"])
+
+    def _identify(self) -> dict[str, object]:
+        data = blake2b(" ".join(dialog.dialog_id for dialog, _ in self._data).encode()).hexdigest()
+        return {"version": CHECKPOINT_VERSION, "data": data, **asdict(self.recipe)}
+
+    def _batches(self) -> Iterator[tuple[int, list[Example]]]:
+        """The rest of this epoch in batches of whole dialogs, each with the position that follows it."""
+        order = Random(f"{self.recipe.seed} {self._epoch}").sample(self._data, len(self._data))
+        batch: list[Example] = []
+        for position, (dialog, auxiliary) in enumerate(order[self._position :], self._position + 1):
+            random = Random(f"{self.recipe.seed} {self._epoch} {position}")
+            varied = self._augmenter.vary(dialog, random)
+            batch += self._maker.make(varied, auxiliary=auxiliary, anonymous=random.random() < 0.25)
+            if batch and (sum(e.size for e in batch) > 0.7 * self.recipe.batch_pieces or position == len(order)):
+                yield position, batch
+                batch = []
+
+    def _step(self, batch: list[Example], done: float) -> dict[str, float]:
+        share = max(min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP)), 0.01)
+        for group, rate in zip(self._optimiser.param_groups, self._rates.values(), strict=True):
+            group["lr"] = rate * share
+        with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
+            readings, losses = read_batch(self.network, batch)
+            own_history = done > _OWN_HISTORY_FROM and bool(torch.rand(()) < _OWN_HISTORY_SHARE)
+            losses["links"] = link_batch(self.network.linker, batch, readings, own_history)
+        (torch.stack(list(losses.values())).sum() / self.recipe.batch_pieces).backward()
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
+        self._optimiser.step()
+        self._optimiser.zero_grad()
+        pieces = sum(example.size for example in batch)
+        return {name: loss.item() / pieces for name, loss in losses.items()}
