@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: broker chaos demo test lint
 
 demo: $(VENV)/.installed  ## Resolve a bundled call
 	$(BIN)/stream-coref resolve examples/call.txt
@@ -15,6 +15,12 @@ lint: $(VENV)/.linted  ## Check style, types and the direction of imports
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+broker:  ## Run Apache Kafka on 127.0.0.1:9092 until Ctrl-C; needs Java 17 and Maven
+	$(PYTHON) -m tests.broker
+
+chaos: $(VENV)/.tested  ## Break workers and the broker, then compare the output with the library's
+	$(BIN)/python -m tests.service.chaos $(CHAOS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

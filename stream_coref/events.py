@@ -201,4 +201,14 @@ class Chains:
         return self.chains[index]
 
 
-Output = Link | ResolvedClause | Chains
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Erased:
+    """The service has forgotten the dialog. Whoever stores its events should delete them."""
+
+    type: Literal["erased"] = "erased"
+    version: int = VERSION
+    id: str
+    dialog_id: str
+
+
+Output = Link | ResolvedClause | Chains | Erased

@@ -1,0 +1,1 @@
+"""The Kafka service. `docs/kafka.md` says what it promises, and `partition.py` how."""
