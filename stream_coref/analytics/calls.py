@@ -2,7 +2,6 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from itertools import count
 from typing import Any, NamedTuple
 
 from stream_coref.analytics import topics
@@ -22,7 +21,7 @@ class _Entity:
     type: str | None = None
     forms: set[topics.Form] = field(default_factory=set)
     mentions: int = 0
-    number: int | None = None  # given at the second mention, so that numbers and colours hold still as a call grows
+    number: int | None = None  # of its chain; a speaker or a single mention has none
 
 
 class Call:
@@ -35,6 +34,10 @@ class Call:
         self._clauses: dict[int, Clause] = {}
         self._links: dict[Place, Link] = {}
         self._chains: list[Chain] = []
+
+    def is_superseded_by(self, event: Event) -> bool:
+        """Whether the event tells one of its clauses anew, and so belongs to a later call under the same id."""
+        return isinstance(event, Link | Clause) and event.clause in self._clauses and event.id not in self._seen
 
     def add(self, event: Event) -> bool:
         """Take in an event, and tell whether it was news."""
@@ -55,7 +58,7 @@ class Call:
     def draw(self) -> Drawing:
         mentions, entities = self._gather()
         marks: dict[int, list[dict[str, Any]]] = {}
-        numbers = count(1)
+        chained = []  # in the order of their second mentions, so that numbers and colours hold still as a call grows
         for place in sorted(mentions, key=lambda place: (place[0], place[1], -place[2])):  # the outer one first
             mention, id_ = mentions[place]
             marks.setdefault(mention.clause, []).append(self._draw_mention(mention, id_))
@@ -63,8 +66,10 @@ class Call:
                 entity = entities.setdefault(id_, _Entity())
                 entity.forms.add(topics.form_of(mention))
                 entity.mentions += 1
-                if entity.mentions == 2 and "speaker" not in entity.forms:
-                    entity.number = next(numbers)
+                if entity.mentions == 2:
+                    chained.append(entity)
+        for number, entity in enumerate((entity for entity in chained if "speaker" not in entity.forms), 1):
+            entity.number = number
         entities = {id_: entity for id_, entity in entities.items() if entity.mentions}
 
         clauses = []
@@ -126,8 +131,7 @@ def _draw_clause(clause: Clause, marks: list[dict[str, Any]], focus: list[str | 
 
 def _draw_entity(id_: str, entity: _Entity) -> dict[str, Any]:
     is_speaker = "speaker" in entity.forms
-    number = None if is_speaker else entity.number
-    return {"id": id_, "label": entity.label, "type": entity.type, "speaker": is_speaker, "number": number}
+    return {"id": id_, "label": entity.label, "type": entity.type, "speaker": is_speaker, "number": entity.number}
 
 
 def _rank_topics(entities: dict[str, _Entity]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Output events as their consumers meet them: checked, because anyone can write to a topic, and perhaps without text."""
+"""Output events as their consumers meet them: checked, since anyone can write to a topic, and maybe without text."""
 
 from dataclasses import dataclass
 from typing import Annotated
@@ -16,7 +16,7 @@ Name = Annotated[str, Field(min_length=1, max_length=256), _NO_NUL]
 Index = Annotated[int, Field(ge=0, lt=2**31)]
 Offset = Annotated[int, Field(ge=0, le=MAX_CLAUSE_LENGTH)]
 Milliseconds = Annotated[int, Field(gt=-(2**63), lt=2**63)]
-Place = tuple[int, int, int]  # clause, start, end
+Place = tuple[int, int, int, Kind]  # clause, start, end, kind
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -29,7 +29,7 @@ class Mention:
 
     @property
     def place(self) -> Place:
-        return self.clause, self.start, self.end
+        return self.clause, self.start, self.end, self.kind
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -57,6 +57,7 @@ class Chain:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Event:
+    type: str
     id: Name
     dialog_id: Name
 
@@ -67,6 +68,10 @@ class Link(Event):
     antecedent: Mention
     entity: Name
     confidence: Annotated[float, Field(allow_inf_nan=False)]
+
+    @property
+    def clause(self) -> int:
+        return self.mention.clause
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,38 +1,58 @@
 """The page as a self-contained file."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from itertools import count
+from tempfile import TemporaryFile
 from typing import Any, TextIO
 
 from stream_coref.analytics.calls import Call
 from stream_coref.analytics.page import build_page, embed
-from stream_coref.analytics.published import read_event
+from stream_coref.analytics.published import Erased, Event, read_event
 
 
 def write_report(events: Iterable[dict[str, Any]], file: TextIO) -> None:
     """Write a report of one run's `events`, as they read in JSON. The file is ASCII, whatever they hold.
 
-    A call is written once it has ended, so only the open ones are held. Each is an element of its own, which the page
-    parses when the call is opened.
+    Each call is an element of its own, which the page parses when the call is opened. Until the events end, finished
+    calls wait in a nameless file: memory holds only the open ones, and a late erasure still leaves no trace.
     """
-    summaries: list[dict[str, Any]] = []
+    erased: set[str] = set()
+    spooled: list[dict[str, Any]] = []
+    with TemporaryFile("w+", encoding="ascii") as spool:
+        for position, call in _finish_calls(map(read_event, events), erased):
+            summary, transcript = call.draw()
+            spooled.append(summary | {"position": position})
+            spool.write(embed(f"call-{position}", transcript))
+        spool.seek(0)
+        file.write(build_page(live=False))
+        for summary, element in zip(spooled, spool, strict=True):
+            if summary["id"] not in erased:
+                file.write(element)
+    summaries = sorted((s for s in spooled if s["id"] not in erased), key=lambda summary: summary["position"])
+    uses: Counter[str] = Counter()
+    for summary in summaries:
+        uses[summary["id"]] += 1
+        if uses[summary["id"]] > 1:
+            summary["id"] += f" ({uses[summary['id']]})"
+    file.write(embed("summaries", summaries))
+
+
+def _finish_calls(events: Iterable[Event], erased: set[str]) -> Iterator[tuple[int, Call]]:
+    """Yield each call when it is whole, with its place in the order of beginning. Erasures are noted in `erased`."""
     open_calls: dict[str, tuple[int, Call]] = {}
     positions = count()
-
-    def write(position: int, call: Call) -> None:
-        summary, transcript = call.draw()
-        summaries.append(summary | {"position": position})
-        file.write(embed(f"call-{position}", transcript))
-
-    file.write(build_page(live=False))
-    previous = None
-    for event in map(read_event, events):
-        if previous and previous.ended and previous.dialog_id != event.dialog_id:  # so all parts of its chains are in
-            write(*open_calls.pop(previous.dialog_id))
+    latest = None
+    for event in events:
+        if isinstance(event, Erased):
+            erased.add(event.dialog_id)
+            continue
+        if latest and latest.ended and latest.dialog_id != event.dialog_id:  # so all parts of its chains are in
+            yield open_calls.pop(latest.dialog_id)
+        if event.dialog_id in open_calls and open_calls[event.dialog_id][1].is_superseded_by(event):
+            yield open_calls.pop(event.dialog_id)
         if event.dialog_id not in open_calls:
             open_calls[event.dialog_id] = next(positions), Call(event.dialog_id)
-        _, previous = open_calls[event.dialog_id]
-        previous.add(event)
-    for position, call in open_calls.values():
-        write(position, call)
-    file.write(embed("summaries", sorted(summaries, key=lambda summary: summary["position"])))
+        _, latest = open_calls[event.dialog_id]
+        latest.add(event)
+    yield from open_calls.values()

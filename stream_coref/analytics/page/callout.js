@@ -24,7 +24,7 @@ function explain(call, element) {
     ...(entity ? [drawEntity("p", entity, entity.speaker ? "speaker" : entity.type)] : []),
     ...(mention.antecedent ? describeLink(mention, antecedent) : [make("p", {}, UNLINKED[mention.status])]),
   );
-  place(callout, boxOf(element));
+  place(callout, boxOf(element), boxOf(element.closest(".line")));
   if (antecedent) drawArc(arc, boxOf(element), boxOf(antecedent));
 }
 
@@ -46,10 +46,12 @@ function boxOf(element) {
   return { x: box.left - frame.left + box.width / 2, top, bottom: top + box.height };
 }
 
-function place(callout, box) {
+/** Below the mention, and below its rewrite too if that is near; above, where there is no room. */
+function place(callout, box, line) {
   const { clientWidth, clientHeight, scrollTop } = byId("scroller");
-  const fitsBelow = box.bottom + callout.offsetHeight + 16 < scrollTop + clientHeight;
-  callout.style.top = `${fitsBelow ? box.bottom + 8 : box.top - callout.offsetHeight - 8}px`;
+  const below = line.bottom - box.bottom < 48 ? line.bottom : box.bottom + 8;
+  const fitsBelow = below + callout.offsetHeight + 8 < scrollTop + clientHeight;
+  callout.style.top = `${fitsBelow ? below : box.top - callout.offsetHeight - 8}px`;
   callout.style.left = `${Math.max(8, Math.min(box.x - 24, clientWidth - callout.offsetWidth - 8))}px`;
 }
 

@@ -55,7 +55,7 @@ function drawOffsets(clause) {
 function drawMention(clause, mention, text) {
   const attributes = {
     class: "mention",
-    id: `mention-${clause.number}-${mention.start}-${mention.end}`,
+    id: `mention-${clause.number}-${mention.start}-${mention.end}-${mention.kind}`,
     tabindex: -1,
     "data-entity": mention.entity,
     "data-kind": mention.kind,
