@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from stream_coref.cli import adapt, evaluate, sink, train, view
+from stream_coref.cli import adapt, evaluate, serve, sink, train, view
 from stream_coref.errors import CorefError
 
 app = typer.Typer(
@@ -16,6 +16,7 @@ app = typer.Typer(
 )
 app.command()(sink.sink)
 app.command()(view.view)
+app.command()(serve.serve)
 app.command()(evaluate.evaluate)
 app.command()(adapt.adapt)
 app.command()(train.train)

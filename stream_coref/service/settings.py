@@ -1,6 +1,8 @@
 """Settings, read from `STREAM_COREF_*` environment variables. `docs/operations.md` lists them."""
 
+import os
 import ssl
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, FilePath, SecretStr, ValidationError, model_validator
@@ -11,6 +13,7 @@ from stream_coref.errors import CorefError
 PREFIX = "STREAM_COREF_"
 
 TopicName = Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]{1,200}$")]
+Seconds = Annotated[float, Field(gt=0, le=1e9)]
 
 
 class KafkaSettings(BaseSettings):
@@ -31,6 +34,12 @@ class KafkaSettings(BaseSettings):
     input_topic: TopicName = Field(default_factory=lambda given: f"{given.get('name')}.input")
     output_topic: TopicName = Field(default_factory=lambda given: f"{given.get('name')}.output")
     dead_letter_topic: TopicName = Field(default_factory=lambda given: f"{given.get('name')}.dead-letters")
+    source_topic: TopicName | None = None  # a vendor's topic, which is only read
+
+    # For topics that do not exist yet:
+    partitions: Annotated[int, Field(ge=1)] = 12
+    replication_factor: Annotated[int, Field(ge=1)] | None = None  # None: three, or as many as there are brokers
+    retention_seconds: Seconds = 7 * 24 * 3600
 
     @classmethod
     def read(cls, **overrides: Any) -> Self:
@@ -58,6 +67,17 @@ class KafkaSettings(BaseSettings):
         if self.tls_key_file and not self.tls_cert_file:
             raise ValueError(f"{PREFIX}TLS_KEY_FILE needs {PREFIX}TLS_CERT_FILE")
         return self
+
+    @model_validator(mode="after")
+    def _check_topics(self) -> Self:
+        topics = [self.input_topic, self.output_topic, self.dead_letter_topic, self.journal_topic, self.source_topic]
+        if len(set(topics)) < len(topics):
+            raise ValueError("the input, output, dead-letter, journal and source topics must all differ")
+        return self
+
+    @property
+    def journal_topic(self) -> str:
+        return f"{self.name}-journal-changelog"  # as Faust names it
 
     @property
     def uses_sasl(self) -> bool:
@@ -88,3 +108,37 @@ class KafkaSettings(BaseSettings):
         except OSError as error:
             raise CorefError(f"{PREFIX}TLS_*_FILE must be readable, unencrypted PEM: {error}") from None
         return context
+
+
+class WorkerSettings(KafkaSettings):
+    """All that `stream-coref serve` can be told."""
+
+    model: Path | None = None
+    scorer: str = "neural"
+    attention: str = "combined"
+    clustering: str = "components"
+    aliases: FilePath | None = None
+    offsets_only: bool = False
+    output_encoding: Literal["json", "msgpack"] = "json"
+
+    idle_seconds: Seconds = 30 * 60
+    gap_wait_seconds: Seconds = 5
+    order_wait_seconds: Annotated[float, Field(ge=0, le=1e9)] = 0
+    remember_seconds: Seconds = 6 * 3600
+
+    session_seconds: Annotated[float, Field(ge=1, le=60)] = 10
+    stall_seconds: Seconds = 180
+    http_host: str = "127.0.0.1"
+    http_port: Annotated[int, Field(ge=0, le=65535)] = 9464
+    log_level: Literal["INFO", "WARNING", "ERROR"] = "INFO"  # at DEBUG, Kafka's client would log payloads
+
+    @model_validator(mode="after")
+    def _check_retention(self) -> Self:
+        if self.retention_seconds <= max(self.idle_seconds, self.remember_seconds):
+            raise ValueError(f"{PREFIX}RETENTION_SECONDS must exceed {PREFIX}IDLE_SECONDS and {PREFIX}REMEMBER_SECONDS")
+        return self
+
+    def unknown_variables(self) -> list[str]:
+        """Likely misspellings. They are no error, since other commands and Kubernetes use the prefix too."""
+        known = {f"{PREFIX}{name}".upper() for name in type(self).model_fields}
+        return sorted(name for name in os.environ if name.startswith(PREFIX) and name not in known)

@@ -1,0 +1,42 @@
+"""One JSON object a line on standard error. An exception's message may quote a transcript, so only its type and its
+frames are logged, unless it comes from Kafka's client, from the system or from us."""
+
+import json
+import logging
+import traceback
+from datetime import UTC, datetime
+
+from aiokafka.errors import KafkaError
+
+from stream_coref.errors import CorefError
+
+
+def describe(error: BaseException) -> str:
+    if isinstance(error, KafkaError):
+        return str(error)  # it begins with its type
+    return f"{type(error).__name__}: {error}" if isinstance(error, CorefError | OSError) else type(error).__name__
+
+
+class JsonFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        if isinstance(record.args, tuple):
+            record.args = tuple(describe(arg) if isinstance(arg, BaseException) else arg for arg in record.args)
+        entry: dict[str, object] = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname,
+            "logger": record.name,
+            "message": record.getMessage().partition("\n")[0],  # asyncio and Faust go on to print objects
+        }
+        if record.exc_info and (error := record.exc_info[1]):
+            entry["error"] = describe(error)
+            entry["frames"] = [f"{f.filename}:{f.lineno} {f.name}" for f in traceback.extract_tb(error.__traceback__)]
+        return json.dumps(entry)
+
+
+def log_as_json(level: str) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(JsonFormatter())
+    logging.basicConfig(level=max(logging.WARNING, logging.getLevelNamesMapping()[level]), handlers=[handler])
+    logging.getLogger("stream_coref").setLevel(level)
+    logging.getLogger("mode.timers").setLevel(logging.ERROR)  # it reports each late timer, which a busy core causes
+    logging.captureWarnings(True)

@@ -1,0 +1,98 @@
+"""Decides when one dialog's clauses are due and when it ends. It reads no clock and no model, so the same arrivals
+always give the same steps.
+
+    arrival -> held for its start time (vendor topics) -> held behind a gap in `seq` -> due
+"""
+
+from typing import NamedTuple
+
+from stream_coref.core.ordering import Inbox
+from stream_coref.events import Clause, End
+from stream_coref.service.messages import Arrival, Timeout, Wait
+
+_MOST_HELD = 1000
+
+
+class Step(NamedTuple):
+    due: list[Clause]
+    closes: str | None = None  # the reason, if the dialog ends after these clauses
+
+
+class Sequencer:
+    def __init__(self) -> None:
+        self.waits: dict[Wait, Arrival] = {}  # each with the arrival that began it
+        self._inbox = Inbox()
+        self._unsorted: list[tuple[Clause, Arrival]] = []
+        self._refused: set[tuple[int | None, str | None]] = set()
+
+    def accept(self, arrival: Arrival) -> Step | None:
+        """Take a clause, an end or a time-out. None means that it changes nothing."""
+        event = arrival.event
+        if isinstance(event, Clause):
+            return self._take_clause(event, arrival)
+        if isinstance(event, Timeout):
+            return self._time_out(event, arrival)
+        assert isinstance(event, End)
+        if arrival.order == "kept" and not self.waits.keys() & {"gap", "order"}:
+            return self._close("end", arrival) if self.waits else None
+        self.waits.setdefault("end", arrival)
+        return Step([])
+
+    def refuse(self, clause: Clause) -> None:
+        """A due clause went to the dead letters, so its return is no redelivery."""
+        if clause.seq is not None or clause.id is not None:
+            self._refused.add((clause.seq, clause.id))
+
+    def _take_clause(self, clause: Clause, arrival: Arrival) -> Step | None:
+        if (clause.seq, clause.id) in self._refused:
+            self._refused.remove((clause.seq, clause.id))
+            due = [clause]
+        elif self._inbox.has_seen(clause):
+            return None
+        elif arrival.order == "by_start" and clause.start_ms is not None and len(self._unsorted) < _MOST_HELD:
+            self._unsorted.append((clause, arrival))
+            self.waits.setdefault("order", arrival)
+            due = []
+        else:
+            due = self._offer([*self._release(), clause], arrival)
+        self.waits["idle"] = arrival
+        return Step(due)
+
+    def _time_out(self, timeout: Timeout, arrival: Arrival) -> Step | None:
+        began = self.waits.get(timeout.wait)
+        if began is None or began.offset != timeout.since:
+            return None
+        match timeout.wait:
+            case "order":
+                return Step(self._offer(self._release(until_ms=self._unsorted[0][0].start_ms), arrival))
+            case "gap":
+                del self.waits["gap"]
+                return Step(self._inbox.flush())
+        return self._close("end" if "end" in self.waits else "idle", arrival)
+
+    def _release(self, until_ms: int | None = None) -> list[Clause]:
+        """Let go of the clauses that began no later than `until_ms`, in the order in which they began."""
+        held, self._unsorted = self._unsorted, []
+        released = []
+        for clause, arrival in held:
+            if until_ms is None or (clause.start_ms or 0) <= until_ms:
+                released.append(clause)
+            else:
+                self._unsorted.append((clause, arrival))
+        self.waits.pop("order", None)
+        if self._unsorted:
+            self.waits["order"] = self._unsorted[0][1]
+        return sorted(released, key=lambda clause: clause.start_ms or 0)
+
+    def _offer(self, clauses: list[Clause], arrival: Arrival) -> list[Clause]:
+        due = [ready for clause in clauses for ready in self._inbox.offer(clause)]
+        if due:
+            self.waits.pop("gap", None)  # a later gap gets a full wait of its own
+        if self._inbox.waiting:
+            self.waits.setdefault("gap", arrival)
+        return due
+
+    def _close(self, reason: str, arrival: Arrival) -> Step:
+        due = [*self._offer(self._release(), arrival), *self._inbox.flush()]
+        self.waits.clear()
+        return Step(due, reason)
