@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from stream_coref.cli import adapt, evaluate, serve, sink, train, view
+from stream_coref.cli import adapt, evaluate, resolve, serve, sink, train, view
 from stream_coref.errors import CorefError
 
 app = typer.Typer(
@@ -14,6 +14,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,  # they would print local variables, and so transcripts
 )
+app.command()(resolve.resolve)
 app.command()(sink.sink)
 app.command()(view.view)
 app.command()(serve.serve)

@@ -11,3 +11,9 @@ Attention = Annotated[str, Option(metavar="combined|stack|cache|all", help="Whic
 Clustering = Annotated[str, Option(metavar="components|ilp", help="How links become chains when a dialog ends.")]
 Corpus = Annotated[Path, Argument(help="Labelled dialogs: JSON Lines, CoNLL-2012 or CorefUD CoNLL-U.")]
 TableOutput = Annotated[Literal["table", "jsonl"], Option("--output", help="A table to read, or one JSON row a line.")]
+Aliases = Annotated[Path | None, Option(help="A CSV file with a name and then its variants in each row.")]
+Fields = Annotated[
+    list[str] | None, Option("--field", metavar="NAME=PATH", help="Where your JSON or CSV has a field. Repeatable.")
+]
+Speakers = Annotated[list[str] | None, Option("--speaker", metavar="OLD=NEW", help="Rename a speaker. Repeatable.")]
+Encoding = Annotated[str, Option(help="The encoding of the input, such as utf-16 or cp1252.")]

@@ -1,0 +1,104 @@
+"""One run of `resolve`: reads its input, and keeps the user told on standard error."""
+
+import sys
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from stream_coref.api import Resolver
+from stream_coref.batch import Result, count_workers, resolve_calls, resolve_stream
+from stream_coref.formats.calls import Call, Calls
+from stream_coref.formats.files import read_files
+from stream_coref.formats.items import Fault, Fields
+from stream_coref.formats.lines import check_encoding, read_lines
+from stream_coref.formats.mapping import FieldMapping
+from stream_coref.formats.records import read_live
+from stream_coref.outputs.escaping import printable
+
+_STANDARD_INPUT = Path("-")
+_LONG_INPUT = 300  # utterances: about a second's work
+_LONG_READ = 2_000_000  # bytes
+
+
+class Run:
+    def __init__(
+        self,
+        load: Callable[[], Resolver],
+        mapping: FieldMapping,
+        *,
+        encoding: str,
+        jobs: int | None,
+        keep_originals: bool,
+    ) -> None:
+        self.errors = 0
+        self.is_live = False
+        self.originals: dict[str, Fields] = {}  # the vCons of the calls under way
+        self._load = load
+        self._mapping = mapping
+        self._encoding = check_encoding(encoding)
+        self._jobs = jobs
+        self._keep_originals = keep_originals
+
+    @contextmanager
+    def resolving(self, paths: list[Path]) -> Iterator[Iterator[Fields]]:
+        """The output events. A bad model or option is refused here, before anything is read or written."""
+        self.is_live = paths == [_STANDARD_INPUT]
+        resolver = self._load()
+        results = self._resolve_live(resolver) if self.is_live else self._resolve_files(resolver, paths)
+        with closing(results):
+            yield self._report_faults(results)
+
+    def _report_faults(self, results: Iterable[Result]) -> Iterator[Fields]:
+        for result in results:
+            if isinstance(result, Fault):
+                self._report(result)
+            else:
+                yield result
+
+    def _report(self, fault: Fault) -> None:
+        self.errors += fault.is_error
+        print(f"stream-coref: {'' if fault.is_error else 'note: '}{printable(str(fault))}", file=sys.stderr)
+
+    def _resolve_live(self, resolver: Resolver) -> Generator[Result, None, None]:
+        sys.stdin.reconfigure(encoding=self._encoding, errors="surrogateescape")  # type: ignore[union-attr]
+        yield from resolve_stream(resolver, read_live(read_lines(sys.stdin), "stdin", self._mapping))
+
+    def _resolve_files(self, resolver: Resolver, paths: list[Path]) -> Generator[Result, None, None]:
+        paths = [Path("/dev/stdin") if path == _STANDARD_INPUT else path for path in paths]
+        is_long = len(paths) > 100 or any(path.is_dir() or _size(path) > _LONG_READ for path in paths)
+        with _progress("Reading", None, is_long):
+            calls = read_files(paths, self._report, self._mapping, self._encoding)
+        workers = min(self._jobs, len(calls) or 1) if self._jobs else count_workers(calls.utterances, len(calls))
+        load = self._load if workers > 1 else lambda: resolver
+        with (
+            _progress("Resolving", calls.utterances, calls.utterances > _LONG_INPUT) as advance,
+            closing(resolve_calls(load, self._note_originals(calls), workers)) as results,
+        ):
+            for result in results:
+                if not isinstance(result, Fault) and result["type"] == "clause":
+                    advance()
+                yield result
+
+    def _note_originals(self, calls: Calls) -> Iterator[Call]:
+        for call in calls:
+            if call.original and self._keep_originals:
+                self.originals[call.id] = call.original
+            yield call
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.is_file() else 0
+
+
+@contextmanager
+def _progress(description: str, total: int | None, is_long: bool) -> Iterator[Callable[[], None]]:
+    """Yields a function that advances a bar. There is none where it would garble the output, which shows progress."""
+    if not is_long or not sys.stderr.isatty() or (total and sys.stdout.isatty()):
+        yield lambda: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
+        task = progress.add_task(description, total=total)
+        yield lambda: progress.advance(task)
