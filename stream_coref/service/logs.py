@@ -38,5 +38,6 @@ def log_as_json(level: str) -> None:
     handler.setFormatter(JsonFormatter())
     logging.basicConfig(level=max(logging.WARNING, logging.getLevelNamesMapping()[level]), handlers=[handler])
     logging.getLogger("stream_coref").setLevel(level)
+    logging.getLogger("stream_coref.service.driver").setLevel(logging.WARNING)  # Faust logs under its subclasses
     logging.getLogger("mode.timers").setLevel(logging.ERROR)  # it reports each late timer, which a busy core causes
     logging.captureWarnings(True)
