@@ -10,7 +10,7 @@ from typing import Any
 from stream_coref.analytics.calls import Call
 from stream_coref.analytics.published import Erased, Event
 
-_ERASURES_REMEMBERED = 10_000
+_ERASED_EVENTS_REMEMBERED = 200_000
 
 
 @dataclass(slots=True)
@@ -28,7 +28,7 @@ class Board:
         self.following = False  # whether Kafka answers
         self._max_calls, self._max_bytes = max_calls, max_bytes
         self._entries: OrderedDict[str, _Entry] = OrderedDict()  # the least recently active first
-        self._erased: OrderedDict[str, None] = OrderedDict()
+        self._erased: OrderedDict[int, None] = OrderedDict()  # hashes of events that must not come back
         self._size = 0
         self._news = asyncio.Event()
 
@@ -36,7 +36,8 @@ class Board:
         dialog_id = event.dialog_id
         if isinstance(event, Erased):
             self._erase(dialog_id)
-        if dialog_id in self._erased:
+            return
+        if hash((dialog_id, event.id)) in self._erased:
             return
         if dialog_id in self._entries and self._entries[dialog_id].call.is_superseded_by(event):
             self._drop(dialog_id)
@@ -75,10 +76,10 @@ class Board:
         return entry.call.draw().transcript if entry else None
 
     def _erase(self, dialog_id: str) -> None:
-        self._erased[dialog_id] = None
-        if len(self._erased) > _ERASURES_REMEMBERED:
-            self._erased.popitem(last=False)
-        if dialog_id in self._entries:
+        if entry := self._entries.get(dialog_id):
+            self._erased.update((hash((dialog_id, id_)), None) for id_ in entry.call.event_ids)
+            while len(self._erased) > _ERASED_EVENTS_REMEMBERED:
+                self._erased.popitem(last=False)
             self._drop(dialog_id)
             self._announce()
 

@@ -1,7 +1,7 @@
 """Folds a dialog's events into what the page shows. The report and the live page share it."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from stream_coref.analytics import topics
@@ -30,23 +30,28 @@ class Call:
     def __init__(self, dialog_id: str) -> None:
         self.dialog_id = dialog_id
         self.ended = False
-        self._seen: set[str] = set()
+        self.event_ids: set[str] = set()
         self._clauses: dict[int, Clause] = {}
         self._links: dict[Place, Link] = {}
         self._chains: list[Chain] = []
 
     def is_superseded_by(self, event: Event) -> bool:
         """Whether the event tells one of its clauses anew, and so belongs to a later call under the same id."""
-        return isinstance(event, Link | Clause) and event.clause in self._clauses and event.id not in self._seen
+        if not isinstance(event, Link | Clause) or (isinstance(event, Clause) and event.part):
+            return False
+        return event.clause in self._clauses and event.id not in self.event_ids
 
     def add(self, event: Event) -> bool:
         """Take in an event, and tell whether it was news."""
-        if event.id in self._seen:
+        if event.id in self.event_ids:
             return False
-        self._seen.add(event.id)
+        self.event_ids.add(event.id)
         match event:
             case Link():
                 self._links[event.mention.place] = event
+            case Clause() if begun := self._clauses.get(event.clause):
+                whole = replace(begun, mentions=begun.mentions + event.mentions, edits=begun.edits + event.edits)
+                self._clauses[event.clause] = whole
             case Clause():
                 self._clauses[event.clause] = event
                 self.ended = False

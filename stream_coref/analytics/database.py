@@ -86,7 +86,7 @@ class Database:
         rejects = [
             (d.topic, d.partition, d.offset, str(d.content)) for d in deliveries if isinstance(d.content, InputError)
         ]
-        outcomes = Counter({"rejected": len(rejects)})
+        outcomes = Counter("rejected" for _ in rejects)
         with self._connection.cursor() as cursor:
             if events:
                 cursor.executemany(_STORE, events, returning=True)
@@ -118,7 +118,8 @@ class Database:
             if is_passing:
                 raise DatabaseAway(f"PostgreSQL failed with {type(error).__name__}") from None
             raise CorefError(
-                f"PostgreSQL refused with {type(error).__name__}: the sink needs to create the schema coref, or own it"
+                f"PostgreSQL refused with {type(error).__name__}; check that it takes writes, that the sink's role "
+                "owns the schema coref or may create it, and that its tables are unaltered"
             ) from None
 
     def _migrate(self) -> None:

@@ -63,5 +63,6 @@ def run_until_stopped(work: Coroutine[Any, Any, None]) -> None:
             await task
 
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    logging.getLogger("psycopg").setLevel(logging.ERROR)  # it warns with the server's messages, which can quote data
     logging.getLogger(__package__).setLevel(logging.INFO)
     asyncio.run(run())

@@ -88,6 +88,7 @@ class Clause(Event):
     dialog_acts: tuple[Name, ...] = ()
     task_stack: tuple[Name, ...] = ()
     focus: tuple[Name, ...] = ()
+    part: Index = 0  # the parts of a huge clause share out its mentions and edits
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -17,19 +17,20 @@ def write_report(events: Iterable[dict[str, Any]], file: TextIO) -> None:
     Each call is an element of its own, which the page parses when the call is opened. Until the events end, finished
     calls wait in a nameless file: memory holds only the open ones, and a late erasure still leaves no trace.
     """
-    erased: set[str] = set()
-    spooled: list[dict[str, Any]] = []
+    erased_before: dict[str, int] = {}
+    spooled, summaries = [], []
     with TemporaryFile("w+", encoding="ascii") as spool:
-        for position, call in _finish_calls(map(read_event, events), erased):
+        for position, call in _finish_calls(map(read_event, events), erased_before):
             summary, transcript = call.draw()
             spooled.append(summary | {"position": position})
             spool.write(embed(f"call-{position}", transcript))
         spool.seek(0)
         file.write(build_page(live=False))
         for summary, element in zip(spooled, spool, strict=True):
-            if summary["id"] not in erased:
+            if summary["position"] >= erased_before.get(summary["id"], 0):
+                summaries.append(summary)
                 file.write(element)
-    summaries = sorted((s for s in spooled if s["id"] not in erased), key=lambda summary: summary["position"])
+    summaries.sort(key=lambda summary: summary["position"])
     uses: Counter[str] = Counter()
     for summary in summaries:
         uses[summary["id"]] += 1
@@ -38,14 +39,16 @@ def write_report(events: Iterable[dict[str, Any]], file: TextIO) -> None:
     file.write(embed("summaries", summaries))
 
 
-def _finish_calls(events: Iterable[Event], erased: set[str]) -> Iterator[tuple[int, Call]]:
-    """Yield each call when it is whole, with its place in the order of beginning. Erasures are noted in `erased`."""
+def _finish_calls(events: Iterable[Event], erased_before: dict[str, int]) -> Iterator[tuple[int, Call]]:
+    """Yield each call when it is whole, with its position by beginning. Erasures take a position in `erased_before`."""
     open_calls: dict[str, tuple[int, Call]] = {}
     positions = count()
-    latest = None
+    latest: Call | None = None
     for event in events:
         if isinstance(event, Erased):
-            erased.add(event.dialog_id)
+            erased_before[event.dialog_id] = next(positions)
+            open_calls.pop(event.dialog_id, None)
+            latest = None if latest and latest.dialog_id == event.dialog_id else latest
             continue
         if latest and latest.ended and latest.dialog_id != event.dialog_id:  # so all parts of its chains are in
             yield open_calls.pop(latest.dialog_id)

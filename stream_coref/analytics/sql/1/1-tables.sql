@@ -84,8 +84,13 @@ CREATE TABLE coref.labels (
 );
 CREATE INDEX ON coref.labels (name);
 
--- An id may be personal itself, so only its hash stays.
-CREATE TABLE coref.erasures (dialog_hash bytea PRIMARY KEY);
+-- What keeps an erased dialog from coming back. An id may be personal itself, so only hashes stay.
+CREATE TABLE coref.erasures (dialog_hash bytea PRIMARY KEY, erased_at timestamptz NOT NULL);
+CREATE TABLE coref.erased_events (
+    dialog_hash bytea REFERENCES coref.erasures ON DELETE CASCADE,
+    event_hash bytea,
+    PRIMARY KEY (dialog_hash, event_hash)
+);
 
 -- Where to find the records that were not events. Their content stays in Kafka.
 CREATE TABLE coref.rejected (

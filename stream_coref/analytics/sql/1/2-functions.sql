@@ -1,13 +1,15 @@
-CREATE FUNCTION coref.hash(dialog text) RETURNS bytea LANGUAGE sql STABLE RETURN sha256(convert_to(dialog, 'UTF8'));
+CREATE FUNCTION coref.hash(id text) RETURNS bytea LANGUAGE sql STABLE RETURN sha256(convert_to(id, 'UTF8'));
 
 -- Held to the end of the transaction: during a rebalance two sinks can hold one dialog's events.
 CREATE FUNCTION coref.lock(dialog text) RETURNS void LANGUAGE sql AS $$
     SELECT pg_advisory_xact_lock(hashtextextended(dialog, 0))
 $$;
 
-CREATE FUNCTION coref.erase(dialog text) RETURNS void LANGUAGE sql AS $$
+CREATE FUNCTION coref.erase(dialog text, moment timestamptz DEFAULT now()) RETURNS void LANGUAGE sql AS $$
     SELECT coref.lock(dialog);
-    INSERT INTO coref.erasures VALUES (coref.hash(dialog)) ON CONFLICT DO NOTHING;
+    INSERT INTO coref.erasures AS known VALUES (coref.hash(dialog), moment)
+    ON CONFLICT (dialog_hash) DO UPDATE SET erased_at = greatest(known.erased_at, moment);
+    INSERT INTO coref.erased_events SELECT coref.hash(dialog), coref.hash(id) FROM coref.events WHERE dialog_id = dialog;
     DELETE FROM coref.calls WHERE dialog_id = dialog;
 $$;
 
@@ -16,12 +18,13 @@ DECLARE
     m coref.mentions := jsonb_populate_record(NULL::coref.mentions, event->'mention');
     a coref.mentions := jsonb_populate_record(NULL::coref.mentions, event->'antecedent');
 BEGIN
-    INSERT INTO coref.links
-    VALUES (dialog, nth, m.clause, m.start, m.end, m.kind, a.clause, a.start, a.end, a.text, (event->'confidence')::float8)
-    ON CONFLICT DO NOTHING;
+    INSERT INTO coref.links VALUES (
+        dialog, nth, m.clause, m.start, m."end", m.kind,
+        a.clause, a.start, a."end", a.text, (event->'confidence')::float8
+    ) ON CONFLICT DO NOTHING;
     -- A verb phrase or sentence is listed by no clause: it becomes a mention when a link points to it.
     INSERT INTO coref.mentions AS known
-    VALUES (dialog, nth, a.clause, a.start, a.end, a.kind, a.text, a.form, DEFAULT, event->>'entity', event->>'entity')
+    VALUES (dialog, nth, a.clause, a.start, a."end", a.kind, a.text, a.form, DEFAULT, event->>'entity', event->>'entity')
     ON CONFLICT ON CONSTRAINT mentions_pkey
     DO UPDATE SET live_entity = excluded.entity, entity = excluded.entity WHERE known.entity IS NULL;
 END $$;
@@ -30,7 +33,8 @@ CREATE FUNCTION coref.store_clause(dialog text, nth integer, event jsonb) RETURN
 BEGIN
     INSERT INTO coref.clauses
     SELECT dialog, nth, clause, speaker, text, rewrite, source_id, start_ms, end_ms, dialog_acts, task_stack, focus
-    FROM jsonb_populate_record(NULL::coref.clauses, event);
+    FROM jsonb_populate_record(NULL::coref.clauses, event)
+    ON CONFLICT DO NOTHING;  -- a huge clause comes in parts, which share out its mentions
 
     INSERT INTO coref.mentions
     SELECT DISTINCT ON (clause, start, "end", kind) dialog, nth, clause, start, "end", kind, text, form, status, entity, entity
@@ -65,17 +69,25 @@ END $$;
 CREATE FUNCTION coref.store(event jsonb, published_at timestamptz) RETURNS text LANGUAGE plpgsql AS $$
 DECLARE
     dialog text := event->>'dialog_id';
-    told integer := coalesce(event->'clause', event->'mention'->'clause');
+    dialog_key bytea := coref.hash(dialog);
+    event_key bytea := coref.hash(event->>'id');
+    told integer := CASE WHEN event->'part' = '0' THEN event->'clause' ELSE event->'mention'->'clause' END;
     nth integer;
 BEGIN
     PERFORM coref.lock(dialog);
-    IF event->>'type' = 'erased' THEN
-        PERFORM coref.erase(dialog);
-    END IF;
-    IF EXISTS (SELECT FROM coref.erasures WHERE dialog_hash = coref.hash(dialog)) THEN
-        RETURN 'erased';
-    ELSIF EXISTS (SELECT FROM coref.events WHERE dialog_id = dialog AND id = event->>'id') THEN
+    IF EXISTS (SELECT FROM coref.events WHERE (dialog_id, id) = (dialog, event->>'id')) THEN
         RETURN 'repeated';
+    ELSIF EXISTS (SELECT FROM coref.erased_events WHERE (dialog_hash, event_hash) = (dialog_key, event_key)) THEN
+        RETURN 'erased';
+    END IF;
+
+    -- An erasure takes what came before it. The id is free again for what comes after.
+    IF event->>'type' = 'erased' THEN
+        PERFORM coref.erase(dialog, published_at);
+    END IF;
+    IF event->>'type' = 'erased' OR published_at < (SELECT erased_at FROM coref.erasures WHERE dialog_hash = dialog_key) THEN
+        INSERT INTO coref.erased_events VALUES (dialog_key, event_key);
+        RETURN 'erased';
     END IF;
 
     -- A new event about a clause that is already here belongs to a later call under the same id.
