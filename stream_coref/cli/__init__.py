@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from stream_coref.cli import adapt, evaluate, resolve, serve, sink, train, view
+from stream_coref.cli import adapt, evaluate, resolve, send, serve, sink, tail, train, view
 from stream_coref.errors import CorefError
 
 app = typer.Typer(
@@ -18,6 +18,8 @@ app.command()(resolve.resolve)
 app.command()(sink.sink)
 app.command()(view.view)
 app.command()(serve.serve)
+app.command()(send.send)
+app.command()(tail.tail)
 app.command()(evaluate.evaluate)
 app.command()(adapt.adapt)
 app.command()(train.train)

@@ -11,10 +11,11 @@ from hashlib import blake2b
 from typing import Any, NamedTuple
 
 from stream_coref import wire
-from stream_coref.events import Clause, Erase, Erased, parse_input
+from stream_coref.events import Clause, Erase, Erased
+from stream_coref.formats.items import Speech
 from stream_coref.service import metrics
 from stream_coref.service.journal import Journal, RowName
-from stream_coref.service.messages import Arrival, Message, Origin, Place, Timeout
+from stream_coref.service.messages import Arrival, Message, Origin, Place, Timeout, pack_event, unpack_event
 from stream_coref.service.resolving import Tools, Transcript, refuse
 from stream_coref.service.sequencer import Sequencer, Step
 
@@ -59,7 +60,8 @@ class Dialog:
         self._forwarded = dict(self.marker.forwarded) if self.marker else {}  # the latest origin in each partition
         for name in journal.names(dialog_id):
             if name.kind == _STEP and name.offset > self._offset and (row := journal.read(dialog_id, name)):
-                self._fold(_unpack_arrival(row[0], name.offset), row[1])
+                event, origin = unpack_event(row[0])
+                self._fold(Arrival(event, name.offset, row[1], origin), row[2])
 
     @property
     def is_open(self) -> bool:
@@ -70,13 +72,14 @@ class Dialog:
         name = RowName(arrival.offset, _STEP)
         if arrival.offset <= self._offset:
             row = self._journal.read(self.id, name)
-            return [Message(*fields) for fields in row[2]] if row else []
+            return [Message(*fields) for fields in row[3]] if row else []
         event = arrival.event
         if arrival.origin and self._is_repeat(arrival.origin):
             return []
         if self.marker and self.marker.closed and not isinstance(event, Erase):
-            if isinstance(event, Clause) and not any(digest in self.marker.taken for digest in _digests(event)):
-                return [refuse(event, place, "late", _LATE)]
+            said = event.clause if isinstance(event, Speech) else event
+            if isinstance(said, Clause) and not any(digest in self.marker.taken for digest in _digests(said)):
+                return [refuse(said, place, "late", _LATE)]
             return []
         if (step := self._accept(arrival)) is None:
             return []
@@ -87,7 +90,7 @@ class Dialog:
         if isinstance(event, Erase):
             digest = blake2b(self.id.encode(), digest_size=12).hexdigest()
             messages += self._tools.publish(Erased(id=f"{digest}-erased-{arrival.offset}", dialog_id=self.id))
-        self._journal.write(self.id, name, (_pack_arrival(arrival), records, messages))
+        self._journal.write(self.id, name, (pack_event(event, arrival.origin), arrival.time, records, messages))
         self._settle(arrival, step, records)
         return messages
 
@@ -155,14 +158,3 @@ def _digests(clause: Clause) -> list[bytes]:
 
 def _split(origin: Origin) -> tuple[str, tuple[int, int]]:
     return f"{origin.place.topic}:{origin.place.partition}", (origin.place.offset, origin.number)
-
-
-def _pack_arrival(arrival: Arrival) -> tuple[Any, ...]:
-    event = arrival.event
-    return event if isinstance(event, Timeout) else event.model_dump(exclude_none=True), arrival.time, arrival.origin
-
-
-def _unpack_arrival(values: tuple[Any, ...], offset: int) -> Arrival:
-    event, time, origin = values
-    event = parse_input(event) if isinstance(event, dict) else Timeout(*event)
-    return Arrival(event, offset, time, origin and Origin(Place(*origin[0]), *origin[1:]))

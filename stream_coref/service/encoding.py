@@ -7,6 +7,7 @@ import msgpack
 
 from stream_coref import wire
 from stream_coref.events import Output
+from stream_coref.outputs.offsets import offsets_only
 from stream_coref.service.messages import MAX_VALUE_BYTES
 from stream_coref.service.settings import WorkerSettings
 
@@ -26,14 +27,17 @@ class Encoder:
 
     def encode(self, event: Output) -> list[bytes]:
         """One value, or for a huge event several, which share out its lists and carry `part` and `parts`."""
-        whole = wire.encode_event(event, self._encoding)
+        whole = self._dump(self._project(event)) if self._offsets_only else wire.encode_event(event, self._encoding)
         if len(whole) <= MAX_VALUE_BYTES:
             return [whole]
-        parts = self._cut(wire.to_fields(event))
+        parts = self._cut(self._project(event))
         return [
             self._dump({**part, "id": f"{event.id}.{number}", "part": number, "parts": len(parts)})
             for number, part in enumerate(parts)
         ]
+
+    def _project(self, event: Output) -> Fields:
+        return offsets_only(wire.to_fields(event)) if self._offsets_only else wire.to_fields(event)
 
     def _cut(self, fields: Fields) -> list[Fields]:
         if len(self._dump(fields)) <= MAX_VALUE_BYTES - _ROOM_FOR_PART_NUMBERS:

@@ -1,73 +1,96 @@
 """Reads a Kafka record: as an arrival for this partition, as events to forward to theirs, or as a dead letter.
 
-A dialog's home is the input partition that Java's partitioner gives its id. Records that lie elsewhere, or have
-another key, are sent there, so that one log holds all of a dialog's input in one order.
+A dialog's home is the input partition that Java's partitioner gives its id. Records that lie elsewhere, have another
+key or come from a vendor are sent there, so that one log holds all of a dialog's input in one order.
 """
-
-from collections.abc import Sequence
 
 import msgpack
 from aiokafka import ConsumerRecord
 from aiokafka.partitioner import DefaultPartitioner
-from pydantic import TypeAdapter
 
-from stream_coref import wire
 from stream_coref.errors import InputError
-from stream_coref.events import Input
+from stream_coref.formats.items import Correction, Opening, Original
+from stream_coref.formats.mapping import NO_MAPPING, FieldMapping
+from stream_coref.formats.payloads import EVENTS, read_payload
 from stream_coref.service import metrics
-from stream_coref.service.messages import Arrival, Message, Order, Origin, Place, Timeout, dead_letter
+from stream_coref.service.messages import (
+    MAPPED_HEADER,
+    Arrival,
+    Event,
+    Message,
+    Order,
+    Origin,
+    Place,
+    Reason,
+    dead_letter,
+    pack_event,
+    unpack_event,
+)
 from stream_coref.service.settings import WorkerSettings
 
 MAX_INPUT_BYTES = 800_000
 
-_ORIGIN_HEADER, _ORIGIN = "stream-coref-origin-1", TypeAdapter(Origin)
-_TIMEOUT_HEADER, _TIMEOUT = "stream-coref-timeout-1", TypeAdapter(Timeout)
+_INTERNAL_HEADER = "stream-coref-internal-1"  # the number is the version of these records' format
+
+Record = ConsumerRecord[bytes, bytes]
 
 
-def timeout_message(timeout: Timeout) -> Message:
-    return Message("input", timeout.dialog_id.encode(), _TIMEOUT.dump_json(timeout), ((_TIMEOUT_HEADER, b""),))
+def send_home(event: Event, origin: Origin | None = None) -> Message:
+    value = msgpack.packb(pack_event(event, origin))
+    return Message("input", event.dialog_id.encode(), value, ((_INTERNAL_HEADER, b""),))
 
 
 class Intake:
     def __init__(self, settings: WorkerSettings, partitions: int) -> None:
-        self._settings = settings
+        self._input_topic = settings.input_topic
         self._partitions = list(range(partitions))
+        self._mapping = FieldMapping(settings.fields, settings.speakers)
+        self._vendor_order: Order = "by_start" if settings.order_wait_seconds else "unsure"
 
-    def read(self, record: ConsumerRecord[bytes, bytes], now: float) -> Arrival | list[Message]:
-        place = Place(record.topic, record.partition, record.offset)
-        value = record.value or b""
-        if len(value) > MAX_INPUT_BYTES:
-            error = f"a record holds at most {MAX_INPUT_BYTES:,} bytes"
-            return [dead_letter(place, "too_large", error, record.key, value)]
+    def read(self, record: Record, now: float) -> Arrival | list[Message]:
         try:
-            return self._route(place, record.key, value, dict(record.headers), now)
+            if _INTERNAL_HEADER in dict(record.headers):
+                return self._read_internal(record, now)
+            if len(record.value or b"") > MAX_INPUT_BYTES:
+                return [self._refuse(record, "too_large", f"a record holds at most {MAX_INPUT_BYTES:,} bytes")]
+            return self._read_payload(record, now)
         except InputError as error:
-            return [dead_letter(place, "invalid", str(error), record.key, value)]
+            return [self._refuse(record, "invalid", str(error))]
         except Exception as error:  # no record may stall a partition; the message might quote it
-            return [dead_letter(place, "invalid", f"unreadable ({type(error).__name__})", record.key, value)]
+            return [self._refuse(record, "invalid", f"unreadable ({type(error).__name__})")]
 
-    def _route(
-        self, place: Place, key: bytes | None, value: bytes, headers: dict[str, bytes], now: float
-    ) -> Arrival | list[Message]:
-        if _TIMEOUT_HEADER in headers:
-            return Arrival(_TIMEOUT.validate_json(value), place.offset, now)
-        event = wire.decode_input(value)
-        if key != event.dialog_id.encode():
-            return _forward([event], place, "unsure")
-        if place.partition != DefaultPartitioner()(key, self._partitions, self._partitions):
-            return _forward([event], place, "kept")
-        origin = headers.get(_ORIGIN_HEADER)
-        return Arrival(event, place.offset, now, _ORIGIN.validate_json(origin) if origin else None)
+    def _read_internal(self, record: Record, now: float) -> Arrival:
+        event, origin = unpack_event(msgpack.unpackb(record.value))
+        if not self._is_home(record, event.dialog_id):
+            raise InputError("a worker's own record has been copied to another topic or partition")
+        return Arrival(event, record.offset, now, origin)
+
+    def _read_payload(self, record: Record, now: float) -> Arrival | list[Message]:
+        key = (record.key or b"").decode(errors="surrogateescape")  # a binary key fails only if it is needed as the id
+        payload = read_payload(record.value or b"", key, self._mapping if self._is_mapped(record) else NO_MAPPING)
+        events = [item for item in payload.items if not isinstance(item, Correction | Opening | Original)]
+        order = self._vendor_order
+        if payload.format is EVENTS and events:
+            order = "kept" if key == events[0].dialog_id else "unsure"
+            if order == "kept" and self._is_home(record, key):
+                return Arrival(events[0], record.offset, now)
+        messages = [send_home(event, Origin(_place(record), number, order)) for number, event in enumerate(events)]
+        metrics.FORWARDED.inc(len(messages))
+        if payload.errors:
+            messages.append(self._refuse(record, "invalid", "; ".join(map(str, payload.errors[:5]))))
+        return messages
+
+    def _is_home(self, record: Record, dialog_id: str) -> bool:
+        home = DefaultPartitioner()(dialog_id.encode(), self._partitions, self._partitions)
+        return (record.topic, record.partition) == (self._input_topic, home)
+
+    def _is_mapped(self, record: Record) -> bool:
+        return record.topic != self._input_topic or MAPPED_HEADER in dict(record.headers)
+
+    def _refuse(self, record: Record, reason: Reason, error: str) -> Message:
+        letter = dead_letter(_place(record), reason, error, record.key, record.value or b"")
+        return letter._replace(headers=(*letter.headers, (MAPPED_HEADER, b""))) if self._is_mapped(record) else letter
 
 
-def _forward(events: Sequence[Input], place: Place, order: Order) -> list[Message]:
-    metrics.FORWARDED.inc()
-    return [
-        Message(
-            "input",
-            event.dialog_id.encode(),
-            msgpack.packb(event.model_dump(exclude_none=True)),
-            ((_ORIGIN_HEADER, _ORIGIN.dump_json(Origin(place, number, order))),),
-        )
-        for number, event in enumerate(events)
-    ]
+def _place(record: Record) -> Place:
+    return Place(record.topic, record.partition, record.offset)

@@ -5,7 +5,7 @@ import math
 from time import monotonic
 
 from stream_coref.service.dialog import Dialog, Ending
-from stream_coref.service.intake import timeout_message
+from stream_coref.service.intake import send_home
 from stream_coref.service.journal import Journal
 from stream_coref.service.messages import Arrival, Message, Place, Timeout, Wait
 from stream_coref.service.resolving import Tools
@@ -13,6 +13,7 @@ from stream_coref.service.settings import WorkerSettings
 
 _ALARM_SECONDS = 0.01  # after a recovery every dialog's alarm is due, and clauses must not wait for them all
 _SWEEP_RETRY_SECONDS = 1
+_DRAFT_SECONDS = 1  # for a turn's formatted text, which never comes if formatting is off
 
 
 class Partition:
@@ -21,6 +22,8 @@ class Partition:
         self._tools = tools
         self._remember_seconds = settings.remember_seconds
         self._wait_seconds: dict[Wait, float] = {
+            "pause": settings.gap_wait_seconds,
+            "draft": _DRAFT_SECONDS,
             "order": settings.order_wait_seconds,
             "gap": settings.gap_wait_seconds,
             "end": settings.gap_wait_seconds,
@@ -79,7 +82,7 @@ class Partition:
         over = [timeout for timeout, deadline in deadlines.items() if deadline <= now and timeout not in dialog.asked]
         dialog.asked = (dialog.asked & deadlines.keys()) | set(over)
         self._set_alarm(dialog.id, min((time for time in deadlines.values() if time > now), default=math.inf))
-        return [timeout_message(timeout) for timeout in over]
+        return [send_home(timeout) for timeout in over]
 
     def _deadlines(self, dialog: Dialog) -> dict[Timeout, float]:
         return {

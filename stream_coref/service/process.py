@@ -8,6 +8,7 @@ import signal
 from typing import NoReturn
 
 from stream_coref.api import load
+from stream_coref.formats.aliases import read_aliases
 from stream_coref.service import metrics
 from stream_coref.service.encoding import Encoder
 from stream_coref.service.health import serve_health
@@ -24,7 +25,11 @@ log = logging.getLogger(__name__)
 
 def load_tools(settings: WorkerSettings) -> Tools:
     resolver = load(
-        settings.model, scorer=settings.scorer, attention=settings.attention, clustering=settings.clustering
+        settings.model,
+        scorer=settings.scorer,
+        attention=settings.attention,
+        clustering=settings.clustering,
+        aliases=read_aliases(settings.aliases) if settings.aliases else None,
     )
     return Tools(resolver, Encoder(settings))
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, FilePath, SecretStr, ValidationError, model_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from stream_coref.errors import CorefError
 
@@ -46,6 +46,8 @@ class KafkaSettings(BaseSettings):
         """Read the environment. Overrides of None are left out, so a command can pass its options as they are."""
         try:
             return cls(**{name: value for name, value in overrides.items() if value is not None})
+        except SettingsError as error:
+            raise CorefError(f"{error}; it must be a JSON object") from None
         except ValidationError as error:
             faults = [
                 f"{PREFIX}{str(fault['loc'][0]).upper()}: {fault['msg']}" if fault["loc"] else fault["msg"]
@@ -120,10 +122,12 @@ class WorkerSettings(KafkaSettings):
     aliases: FilePath | None = None
     offsets_only: bool = False
     output_encoding: Literal["json", "msgpack"] = "json"
+    fields: dict[str, str] = {}  # the field mapping, for in-house JSON on the source topic
+    speakers: dict[str, str] = {}
 
     idle_seconds: Seconds = 30 * 60
     gap_wait_seconds: Seconds = 5
-    order_wait_seconds: Annotated[float, Field(ge=0, le=1e9)] = 0
+    order_wait_seconds: Annotated[float, Field(ge=0, le=1e9)] = 1
     remember_seconds: Seconds = 6 * 3600
 
     session_seconds: Annotated[float, Field(ge=1, le=60)] = 10
@@ -133,7 +137,9 @@ class WorkerSettings(KafkaSettings):
     log_level: Literal["INFO", "WARNING", "ERROR"] = "INFO"  # at DEBUG, Kafka's client would log payloads
 
     @model_validator(mode="after")
-    def _check_retention(self) -> Self:
+    def _check_together(self) -> Self:
+        if (self.fields or self.speakers) and not self.source_topic:
+            raise ValueError(f"{PREFIX}FIELDS and {PREFIX}SPEAKERS apply to {PREFIX}SOURCE_TOPIC, which is not set")
         if self.retention_seconds <= max(self.idle_seconds, self.remember_seconds):
             raise ValueError(f"{PREFIX}RETENTION_SECONDS must exceed {PREFIX}IDLE_SECONDS and {PREFIX}REMEMBER_SECONDS")
         return self

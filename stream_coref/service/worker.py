@@ -151,7 +151,9 @@ class Worker:
         results = await asyncio.to_thread(lambda: [end.transcript.close(end.reason, end.place) for end in endings])
         async with self._lock:
             if self._holds(tenure):
-                published = [end.dialog.publish_chains(end, result) for end, result in zip(endings, results, strict=True)]
+                published = [
+                    end.dialog.publish_chains(end, result) for end, result in zip(endings, results, strict=True)
+                ]
                 await self._outbox.deliver(self.app.store.partitions, [m for messages in published for m in messages])
                 tenure.closing.difference_update(ending.place for ending in endings)
 
