@@ -7,6 +7,7 @@ from pathlib import Path
 
 from stream_coref.api import Resolver
 from stream_coref.batch import Result, count_workers, resolve_calls, resolve_stream
+from stream_coref.errors import InputError
 from stream_coref.formats.calls import Call, Calls
 from stream_coref.formats.files import read_files
 from stream_coref.formats.items import Fault, Fields
@@ -61,7 +62,12 @@ class Run:
 
     def _resolve_live(self, resolver: Resolver) -> Generator[Result, None, None]:
         sys.stdin.reconfigure(encoding=self._encoding, errors="surrogateescape")  # type: ignore[union-attr]
-        yield from resolve_stream(resolver, read_live(read_lines(sys.stdin), "stdin", self._mapping))
+        results = resolve_stream(resolver, read_live(read_lines(sys.stdin), "stdin", self._mapping))
+        try:
+            yield next(results, Fault("stdin", "holds no speech", is_error=False))
+            yield from results
+        except UnicodeError:
+            raise InputError(f"stdin is not in the encoding {self._encoding}") from None
 
     def _resolve_files(self, resolver: Resolver, paths: list[Path]) -> Generator[Result, None, None]:
         paths = [Path("/dev/stdin") if path == _STANDARD_INPUT else path for path in paths]

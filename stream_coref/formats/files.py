@@ -18,10 +18,6 @@ from stream_coref.formats.records import RecordReader
 _HEAD = 40  # lines
 _RECORD = re.compile(r'\{\s*".*\}\s*$')
 _DOCUMENT = re.compile(r'\s*(\{\s*("|$)|\[\s*(\{|$))')
-_UNKNOWN = (
-    f"unknown format; the known ones are {KNOWN}, WebVTT, SRT, CSV with a header that names a speaker and a text "
-    "column, and text with lines such as 'Agent: Hello'. For other JSON or other columns, map the fields with --field"
-)
 
 
 def read_events(
@@ -111,5 +107,7 @@ def _read_text(head: list[str], lines: Iterator[Line], source: str, mapping: Fie
     if plain.recognises(head) and not mapping.fields:
         return plain.read(lines, source)
     raise InputError(
-        "no header has the columns that --field names, and a speaker and a text" if mapping.fields else _UNKNOWN
+        "no header has the columns that --field names, and a speaker and a text"
+        if mapping.fields
+        else f"unknown format. {KNOWN}"
     )

@@ -94,8 +94,9 @@ def clause_of(call: object, speaker: object, text: object, **optional: object) -
     """A checked clause. The two usual roles are spelled one way, whatever the source."""
     if call == "":
         raise InputError("the payload names no call; put the call id in the record's key")
-    if isinstance(speaker, str) and speaker.lower() in ("agent", "customer"):
-        speaker = speaker.lower()
+    if isinstance(speaker, str):
+        name = " ".join(speaker.split())
+        speaker = name.lower() if name.lower() in ("agent", "customer") else name
     return Clause.checked({"dialog_id": call, "speaker": speaker, "text": text, **optional})
 
 

@@ -18,8 +18,9 @@ _LIST = re.compile(r"(.+)\[\]\.")
 class FieldMapping:
     """`fields` maps each of `FIELDS` to a CSV column or a JSON path, such as `call.id` or `turns[].words`.
 
-    A field that is left out is looked for under its own name. `final`, `partial` and `hangup` are conditions: a path
-    to a flag, or `path=value`. `speakers` renames the speakers of any format, as in `{"channel 0": "customer"}`.
+    A field that is left out is looked for under its own name, except `id` and `seq`: a wrong guess at those would drop
+    clauses. `final`, `partial` and `hangup` are conditions: a path to a flag, or `path=value`.
+    `speakers` renames the speakers of any format, as in `{"channel 0": "customer"}`.
     """
 
     fields: Mapping[str, str] = field(default_factory=dict)
@@ -95,6 +96,8 @@ class FieldMapping:
 
     def _find(self, name: str, record: Fields, turn: Fields) -> Any:
         if name not in self.fields:
+            if name in ("id", "seq"):
+                return None
             return turn.get(name, record.get(name) if name == "dialog_id" else None)
         _, in_list, path = self.fields[name].partition("=")[0].rpartition("[].")
         return _follow(turn if in_list else record, path)

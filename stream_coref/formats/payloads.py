@@ -16,7 +16,10 @@ def _read_event(record: Fields, call: str) -> Items:
 
 
 EVENTS = Format("stream-coref events", lambda record: "dialog_id" in record, _read_event, live=True)
-KNOWN = ", ".join(format_.name for format_ in (EVENTS, *VENDORS))
+KNOWN = (
+    f"Known formats: {', '.join(format_.name for format_ in (EVENTS, *VENDORS))}; and as files, WebVTT, SRT, CSV whose "
+    "header names a speaker and a text column, and text such as 'Agent: Hello'. Other JSON or CSV needs a field mapping"
+)
 
 
 class UnknownFormat(InputError):
@@ -62,7 +65,7 @@ def read_record(record: object, call: str, mapping: FieldMapping) -> Payload:
         raise InputError("a record must be an object, such as one with dialog_id, speaker and text")
     format_ = _choose(record, mapping)
     if format_ is None:
-        raise UnknownFormat(f"unknown kind of record; map its fields, or use one of: {KNOWN}")
+        raise UnknownFormat(f"unknown kind of record. {KNOWN}")
     payload = Payload(format_, [], [])
     for item in guarded(lambda: format_.read(record, call), format_.name):
         if isinstance(item, InputError):

@@ -17,6 +17,7 @@ from stream_coref.formats.lines import Line
 from stream_coref.formats.times import CLOCK, parse_time
 
 MAX_LINES = 10 * MAX_DIALOG_CLAUSES
+SENTENCE_END = re.compile(r"[.?!…][\"'”’)\]]*$")
 
 _DATE = r"(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4},?[T ])?"
 _TIME = rf"{_DATE}{CLOCK}(?: ?[AaPp][Mm]\b|Z|\+\d\d:\d\d)?"
@@ -95,28 +96,52 @@ class _Turn:
 
 
 def read(source_lines: Iterable[Line], source: str) -> Iterator[Entry | Fault]:
-    lines = [line for line in islice(source_lines, MAX_LINES + 1) if line.text.strip() or line.number > MAX_LINES]
-    if lines[-1].number > MAX_LINES:
+    lines = list(islice(source_lines, MAX_LINES + 1))
+    if len(lines) > MAX_LINES:
         raise InputError(f"a text file is one call, of at most {MAX_LINES:,} lines; use CSV for many calls")
-    labelled = [split_label(line.text.encode(errors="replace").decode()) for line in lines]
-    speakers = find_speakers(labelled)
-    spellings = {speaker.casefold(): speaker for speaker in sorted(speakers)}
+    lines = [line for line in lines if line.text.strip(" \t\xa0\n-=_*") or line.fault]
+    openings = _find_openings(lines)
+    uses = Counter(opening.label for opening in openings if opening)
+    has_roles = {"agent", "customer"} <= set(map(side_of, uses))
     turns: list[_Turn] = []
     time_above = None
-    for line, opening, following in zip(lines, labelled, [*labelled[1:], None], strict=True):
-        if line.fault:
-            yield Fault(f"{source}, line {line.number}", line.fault)
-        if following and following.label in speakers and (time := _LEADING_TIME.fullmatch(line.text.strip())):
-            time_above = time[1]
-        elif opening and opening.label in speakers:
-            opening = opening._replace(label=spellings[opening.label.casefold()], start=opening.start or time_above)
-            turns.append(_Turn(line, opening, [opening.text]))
+    for line, opening, following in zip(lines, openings, [*openings[1:], None], strict=True):
+        place = f"{source}, line {line.number}"
+        if opening:
+            turns.append(_Turn(line, opening._replace(start=opening.start or time_above), [opening.text]))
             time_above = None
-        elif not turns:
-            yield Fault(f"{source}, line {line.number}", "no speaker yet, so taken for a title", is_error=False)
-        elif not line.fault and line.text.strip(" \t\n-=_*"):
+        if line.fault:
+            yield Fault(place, line.fault)
+        elif opening:
+            if has_roles and uses[opening.label] == 1 and not side_of(opening.label) and not opening.start:
+                yield Fault(place, "taken for a new speaker; if it is a wrapped line, indent it", is_error=False)
+        elif following and (time := _LEADING_TIME.fullmatch(line.text.strip())):
+            time_above = time[1]
+        elif turns:
             turns[-1].parts.append(line.text.strip())
+        else:
+            yield Fault(place, "no speaker yet, so taken for a title", is_error=False)
     yield from (_finish(turn, source) for turn in turns if not turn.line.fault)
+
+
+def _find_openings(lines: Sequence[Line]) -> list[Labelled | None]:
+    """For each line, how it opens a turn, if it does. A speaker keeps the spelling that came first."""
+    labelled = [split_label(line.text.encode(errors="replace").decode()) for line in lines]
+    speakers = {speaker.casefold() for speaker in find_speakers(labelled)}
+    uses = Counter(found.label.casefold() for found in labelled if found)
+    is_punctuated = 2 * sum(bool(SENTENCE_END.search(line.text.rstrip())) for line in lines) > sum(uses.values())
+    spellings: dict[str, str] = {}
+    openings: list[Labelled | None] = []
+    for number, (line, found) in enumerate(zip(lines, labelled, strict=True)):
+        name = found.label.casefold() if found else ""
+        in_sentence = is_punctuated and spellings and not SENTENCE_END.search(lines[number - 1].text.rstrip())
+        is_doubtful = found and uses[name] == 1 and not side_of(name) and not found.start
+        is_wrapped = is_doubtful and spellings and (line.text[0].isspace() or (in_sentence and len(spellings) > 1))
+        if found and name in speakers and not is_wrapped:
+            openings.append(found._replace(label=spellings.setdefault(name, found.label)))
+        else:
+            openings.append(None)
+    return openings
 
 
 def _finish(turn: _Turn, source: str) -> Entry | Fault:

@@ -110,7 +110,7 @@ def read_live(lines: Iterable[Line], source: str, mapping: FieldMapping) -> Iter
             yield entry
             continue
         dialog_id = entry.item.dialog_id
-        pending, events = assemble(calls.pop(dialog_id, None) or Pending(), entry.item)
+        pending, events = assemble(calls.pop(dialog_id, Pending()), entry.item)
         if pending.starts and not isinstance(entry.item, End):
             calls[dialog_id] = pending
         for event in events:

@@ -10,13 +10,12 @@ from stream_coref.errors import InputError
 from stream_coref.formats.calls import UNNAMED
 from stream_coref.formats.items import Entry, Fault, Speech, clause_of
 from stream_coref.formats.lines import Line
-from stream_coref.formats.plain import MAX_LINES, find_speakers, split_label
+from stream_coref.formats.plain import MAX_LINES, SENTENCE_END, find_speakers, split_label
 from stream_coref.formats.times import CLOCK, parse_time
 
 _TIMING = re.compile(rf"\s*({CLOCK})\s*-->\s*({CLOCK})(?:\s+[a-zXY12]+:\S+)*\s*")
 _VOICE = re.compile(r"<v(?:\.[^\s>]{1,99})?\s([^>]{1,256})>")
 _STYLING = re.compile(rf"</?(?:[vcibu]|lang|ruby|rt|font)(?:[.\s][^<>]{{0,256}})?>|<{CLOCK}>|\{{\\an\d\}}")
-_SENTENCE_END = re.compile(r"[.?!…][\"'”’)\]]*$")
 _LONGEST_GAP_MS = 1000
 _LONGEST_JOIN = 400  # characters
 
@@ -108,7 +107,7 @@ def _join_sentences(cues: list[_Cue]) -> list[_Cue]:
             last
             and last.speaker == cue.speaker
             and 0 <= cue.start_ms - last.end_ms <= _LONGEST_GAP_MS
-            and not _SENTENCE_END.search(last.texts[-1])
+            and not SENTENCE_END.search(last.texts[-1])
             and sum(map(len, last.texts + cue.texts)) <= _LONGEST_JOIN
         ):
             last.texts += cue.texts

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, dropwhile, islice
 from typing import NamedTuple
@@ -19,8 +20,19 @@ _SECONDS = "(time|timestamp|offset)?(s|sec|secs|seconds|at)?"
 # Matched without case, spaces and punctuation. Where several columns fit, the earlier pattern wins.
 _COLUMNS = {
     "dialog_id": (f"{_CALL}(id|sid|uuid)", f"{_CALL}(no|nr|number|ref|key)?", "transcriptid|file|filename"),
-    "speaker": ("speaker(name|label)?", "(speaker|participant)?role", "speakerid|participant(id|name)?", "who|from|author|sender|party", "channel", "name"),
-    "text": ("text", "(utterance|message|transcript)text|transcript|transcription|content", "utterance|message|body|sentence"),
+    "speaker": (
+        "speaker(name|label)?",
+        "(speaker|participant)?role",
+        "speakerid|participant(id|name)?",
+        "who|from|author|sender|party",
+        "channel",
+        "name",
+    ),
+    "text": (
+        "text",
+        "(utterance|message|transcript)text|transcript|transcription|content",
+        "utterance|message|body|sentence",
+    ),
     "id": ("(utterance|segment|message)id", "id"),
     "seq": ("seq|sequence|(turn|line|utterance|sequence)(no|number|index)|turn|turnid",),
     "start_ms": (f"(start|begin){_MS}", f"(timestamp)?{_MS}"),
@@ -29,7 +41,7 @@ _COLUMNS = {
     "end": (f"(end|stop){_SECONDS}",),
     "final": ("(is)?final",),
     "partial": ("(is)?partial",),
-}  # fmt: skip
+}
 
 
 class Header(NamedTuple):
@@ -97,7 +109,8 @@ def read(header: Header, lines: Iterable[Line], source: str) -> Iterator[Entry |
             except InputError as error:
                 if field not in unreadable:
                     unreadable.add(field)
-                    yield Fault(row.place, f"{field}: {error}. Such rows are kept in place, without that time")
+                    message = f"{field}: {error}. Such rows are kept in place, without that time"
+                    yield Fault(row.place, message, is_error=False)
         yield _read_utterance(row.place, cells, times)
 
 
@@ -117,12 +130,20 @@ def _read_rows(header: Header, lines: Iterable[Line], source: str) -> Iterator[_
     """The rows that hold something, apart from the header and its repeats."""
     taken: list[Line] = []  # the lines of the row being read
 
-    def take() -> Iterator[str]:
-        for line in lines:
-            taken.append(line)
-            yield line.text
+    again: deque[Line] = deque()  # lines that an unmatched quote swallowed
+    unread = iter(lines)
 
-    reader = csv.reader(take(), delimiter=header.delimiter, skipinitialspace=header.delimiter != "\t", strict=True)
+    def take() -> str | None:
+        if line := again.popleft() if again else next(unread, None):
+            taken.append(line)
+        return line.text if line else None
+
+    def open_reader() -> Iterator[list[str]]:
+        return csv.reader(
+            iter(take, None), delimiter=header.delimiter, skipinitialspace=header.delimiter != "\t", strict=True
+        )
+
+    reader = open_reader()
     needed = max(header.columns[field] for field in ("speaker", "text")) + 1
     while True:
         taken.clear()
@@ -131,6 +152,9 @@ def _read_rows(header: Header, lines: Iterable[Line], source: str) -> Iterator[_
         except StopIteration:
             return
         except csv.Error:
+            again.extendleft(reversed(taken[1:]))
+            del taken[1:]
+            reader = open_reader()
             cells, fault = [], 'a quotation mark is unmatched or a cell is too long; within quotes, write " as ""'
         first, last = taken[0].number, taken[-1].number
         place = f"{source}, line {first}" if first == last else f"{source}, lines {first}-{last}"

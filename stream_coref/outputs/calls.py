@@ -29,7 +29,8 @@ def gather_calls(events: Iterable[Fields]) -> Iterator[ResolvedCall]:
     calls: dict[str, ResolvedCall] = {}
     for event in events:
         dialog_id = event["dialog_id"]
-        if dialog_id not in calls or (event["type"] == "clause" and event["clause"] < len(calls[dialog_id].clauses)):
+        number = event.get("mention", event).get("clause")
+        if dialog_id not in calls or (number is not None and number < len(calls[dialog_id].clauses)):  # begun anew
             calls[dialog_id] = ResolvedCall(dialog_id)
         call = calls[dialog_id]
         match event["type"]:

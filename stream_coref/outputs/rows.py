@@ -76,7 +76,9 @@ def write_parquet(events: Iterable[Fields], file: BinaryIO) -> None:
         import pyarrow
         from pyarrow.parquet import ParquetWriter
     except ModuleNotFoundError:
-        raise CorefError("Parquet needs pyarrow: pip install pyarrow") from None
+        raise CorefError(
+            "Parquet needs pyarrow: pip install pyarrow, or install stream-coref with its extra 'parquet'"
+        ) from None
 
     types = {str: pyarrow.string(), int: pyarrow.int64(), float: pyarrow.float64()}
     schema = pyarrow.schema(

@@ -9,13 +9,13 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from stream_coref.core.lexicon import SPEAKER_PRONOUNS
 from stream_coref.outputs.calls import Fields, gather_calls
 from stream_coref.outputs.escaping import printable
 
 _COLOURS = ("cyan", "magenta", "green", "yellow", "blue", "red")
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _SPEAKER_WIDTH = 16
-_SPEAKER_WORDS = frozenset("i me my mine myself we us our ours ourselves you your yours yourself".split())
 
 Marks = list[tuple[int, int, int]]  # start, end and the number of the chain
 
@@ -55,7 +55,7 @@ def _number(of: Fields) -> int:
 
 
 def _is_speaker(mention: Fields) -> bool:
-    return mention["text"].lower() in _SPEAKER_WORDS
+    return mention["text"].lower() in SPEAKER_PRONOUNS
 
 
 def _about_things(chains: list[Fields]) -> list[Fields]:

@@ -10,7 +10,7 @@ from stream_coref.events import VERSION
 from stream_coref.outputs.calls import Fields, ResolvedCall, gather_calls
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
-_LATEST_MS = 250_000_000_000_000  # dates end with the year 9999
+_FURTHEST_MS = 6e13  # dates begin with the year 1
 
 
 def write_vcons(events: Iterable[Fields], file: TextIO, originals: dict[str, Fields]) -> None:
@@ -52,8 +52,8 @@ def _build(call: ResolvedCall) -> Fields:
 
 def _build_dialog(clause: Fields, party: int) -> Fields:
     start_ms, end_ms = clause["start_ms"], clause["end_ms"]
-    start = _EPOCH + timedelta(milliseconds=start_ms if start_ms and -_LATEST_MS // 9 < start_ms < _LATEST_MS else 0)
-    dialog = {"type": "text", "start": start.isoformat(timespec="milliseconds"), "parties": [party]}
+    start = _EPOCH + timedelta(milliseconds=start_ms if start_ms and abs(start_ms) < _FURTHEST_MS else 0)
+    dialog = {"type": "text", "start": start.isoformat(timespec="milliseconds"), "parties": party}
     if start_ms is not None and end_ms is not None and start_ms <= end_ms:
         dialog["duration"] = (end_ms - start_ms) / 1000
     if clause["text"] is not None:

@@ -1,4 +1,4 @@
-"""One reader for each vendor: a decoded record in, items out. Partials yield nothing, and unknown fields are ignored."""
+"""One reader for each vendor: a decoded record in, items out. Partials yield nothing; unknown fields are ignored."""
 
 from stream_coref.formats.vendors import (
     assemblyai,

@@ -28,7 +28,7 @@ def _read(record: Fields, call: str) -> Items:
         elif dialog["type"] == "text":
             if not (dialog.get("mediatype") or dialog.get("mimetype") or "text/plain").startswith("text/plain"):
                 raise InputError("only text/plain is read")
-            party = dialog.get("originator", dialog.get("parties"))
+            party = dialog["originator"] if "originator" in dialog else dialog["parties"]
             while isinstance(party, list):
                 party = party[0]
             duration = from_seconds(dialog.get("duration"))
