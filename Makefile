@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: broker chaos demo test lint
+.PHONY: bench broker chaos demo test lint
 
 demo: $(VENV)/.installed  ## Resolve a bundled call
 	$(BIN)/stream-coref resolve examples/call.txt
@@ -22,6 +22,9 @@ broker:  ## Run Apache Kafka on 127.0.0.1:9092 until Ctrl-C; needs Java 17 and M
 chaos: $(VENV)/.tested  ## Break workers and the broker, then compare the output with the library's
 	$(BIN)/python -m tests.service.chaos $(CHAOS)
 
+bench: $(VENV)/.benched  ## Time and score stream-coref beside its peers; CoreNLP needs Java 17 and Maven
+	$(BIN)/python -m benchmarks.compare $(if $(CORPUS),--corpus '$(CORPUS)') $(if $(DEV),--dev '$(DEV)') $(BENCH)
+
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
 
@@ -35,4 +38,8 @@ $(VENV)/.tested: pyproject.toml | $(BIN)/python
 
 $(VENV)/.linted: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[lint,test]'
+	touch $@
+
+$(VENV)/.benched: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[train]'
 	touch $@

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TypeVar
 
 T = TypeVar("T")
+Row = dict[str, object]
 
 # BENCH_CLOCK=cpu gives usable figures on a busy machine. Published ones use the wall clock.
 CPU_CLOCK = os.environ.get("BENCH_CLOCK") == "cpu"
