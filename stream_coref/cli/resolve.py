@@ -43,7 +43,8 @@ def resolve(
         FieldMapping.parse(field or [], speaker or []),
         encoding=encoding,
         jobs=jobs,
-        keep_originals=chosen == "vcon" and not offsets_only,
+        output=chosen,
+        offsets_only=offsets_only,
     )
     with run.resolving(files) as events:
         write(events, chosen, run.originals, offsets_only=offsets_only, live=run.is_live)

@@ -29,7 +29,8 @@ class Run:
         *,
         encoding: str,
         jobs: int | None,
-        keep_originals: bool,
+        output: str,
+        offsets_only: bool,
     ) -> None:
         self.errors = 0
         self.is_live = False
@@ -38,7 +39,8 @@ class Run:
         self._mapping = mapping
         self._encoding = check_encoding(encoding)
         self._jobs = jobs
-        self._keep_originals = keep_originals
+        self._output = output
+        self._keep_originals = output == "vcon" and not offsets_only
 
     @contextmanager
     def resolving(self, paths: list[Path]) -> Iterator[Iterator[Fields]]:
@@ -72,12 +74,13 @@ class Run:
     def _resolve_files(self, resolver: Resolver, paths: list[Path]) -> Generator[Result, None, None]:
         paths = [Path("/dev/stdin") if path == _STANDARD_INPUT else path for path in paths]
         is_long = len(paths) > 100 or any(path.is_dir() or _size(path) > _LONG_READ for path in paths)
-        with _progress("Reading", None, is_long):
+        with _progress("Reading", None, shown=is_long):
             calls = read_files(paths, self._report, self._mapping, self._encoding)
         workers = min(self._jobs, len(calls) or 1) if self._jobs else count_workers(calls.utterances, len(calls))
         load = self._load if workers > 1 else lambda: resolver
+        has_bar = calls.utterances > _LONG_INPUT and (self._output == "text" or not sys.stdout.isatty())
         with (
-            _progress("Resolving", calls.utterances, calls.utterances > _LONG_INPUT) as advance,
+            _progress("Resolving", calls.utterances, shown=has_bar) as advance,
             closing(resolve_calls(load, self._note_originals(calls), workers)) as results,
         ):
             for result in results:
@@ -97,14 +100,17 @@ def _size(path: Path) -> int:
 
 
 @contextmanager
-def _progress(description: str, total: int | None, is_long: bool) -> Iterator[Callable[[], None]]:
-    """Yields a function that advances a bar. There is none where it would garble the output, which shows progress."""
-    if not is_long or not sys.stderr.isatty() or (total and sys.stdout.isatty()):
+def _progress(description: str, total: int | None, *, shown: bool) -> Iterator[Callable[[], None]]:
+    """Yields a function that advances a bar on the terminal."""
+    if not shown or not sys.stderr.isatty():
         yield lambda: None
         return
+    from rich import get_console
     from rich.console import Console
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
+    # Calls are printed through the global console, which keeps the bar below them.
+    console = get_console() if sys.stdout.isatty() else Console(stderr=True)
+    with Progress(console=console, transient=True, redirect_stdout=False) as progress:
         task = progress.add_task(description, total=total)
         yield lambda: progress.advance(task)

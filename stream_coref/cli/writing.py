@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from pydantic_core import to_json
 
-from stream_coref.errors import InputError
+from stream_coref.errors import CorefError, InputError
 from stream_coref.outputs import offsets, rows
 from stream_coref.outputs.calls import Fields
 
@@ -24,6 +24,16 @@ def write(
     if offsets_only:
         events = map(offsets.offsets_only, events)
     sys.stdout.reconfigure(encoding="utf-8", newline="")  # type: ignore[union-attr]
+    try:
+        _write(events, output, originals, live=live)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        raise  # typer ends quietly
+    except OSError as error:
+        raise CorefError(f"the output is incomplete: {error.strerror}") from None
+
+
+def _write(events: Iterable[Fields], output: str, originals: dict[str, Fields], *, live: bool) -> None:
     match output:
         case "jsonl":
             for event in events:
@@ -43,9 +53,8 @@ def write(
 
             write_report(events, sys.stdout)
         case _:
-            from rich.console import Console
+            from rich import get_console
 
             from stream_coref.outputs.terminal import show_calls, show_live
 
-            (show_live if live else show_calls)(events, Console(highlight=False))
-    sys.stdout.flush()
+            (show_live if live else show_calls)(events, get_console())

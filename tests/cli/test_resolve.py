@@ -9,6 +9,7 @@ import re
 import subprocess
 import sys
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pyarrow.parquet
@@ -34,12 +35,12 @@ def clause(text, speaker="customer", dialog_id="d"):
     return {"dialog_id": dialog_id, "speaker": speaker, "text": text}
 
 
-def on_a_terminal(*arguments, stream="stdout"):
+def on_a_terminal(*arguments, streams=("stdout",)):
     ours, theirs = pty.openpty()
-    streams = {"stdout": subprocess.DEVNULL, stream: theirs}
+    files = {"stdout": subprocess.DEVNULL} | dict.fromkeys(streams, theirs)
     environment = {"TERM": "xterm", "COLUMNS": "100", "PYTHONUTF8": "1", "PYTHONPATH": os.pathsep.join(sys.path)}
     shown = b""
-    with subprocess.Popen([*COMMAND, *arguments], env=environment, **streams):
+    with subprocess.Popen([*COMMAND, *arguments], env=environment, **files):
         os.close(theirs)
         with suppress(OSError):  # Linux's way to end a terminal's output
             while chunk := os.read(ours, 65536):
@@ -128,8 +129,16 @@ def test_a_terminal_gets_colour_and_no_control_characters_of_the_transcript(save
     assert not re.search(r"\x1b\]|\x1b\[2J|\x07|\x9b", shown)
 
 
-def test_a_long_input_gets_a_progress_bar(save):
-    assert "Resolving" in on_a_terminal(save(export(80)), stream="stderr")
+@pytest.mark.parametrize("streams", [("stderr",), ("stdout", "stderr")])
+def test_a_long_input_gets_a_progress_bar(save, streams):
+    assert "Resolving" in on_a_terminal(save(export(80)), streams=streams)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+def test_a_full_disk_is_named(save):
+    with Path("/dev/full").open("wb") as full:
+        done = subprocess.run([*COMMAND, save(SAMPLES["text"])], stdout=full, stderr=subprocess.PIPE)
+    assert done.returncode and b"the output is incomplete: No space" in done.stderr and b"Traceback" not in done.stderr
 
 
 def test_workers_change_nothing(save):

@@ -146,6 +146,15 @@ def test_deepgram_splits_a_result_where_the_speaker_changes(tmp_path):
     ]
 
 
+def test_deepgram_prerecorded_without_utterances_is_cut_at_pauses(tmp_path):
+    def channel(*said):
+        return {"alternatives": [{"words": [{"word": word, "start": at, "end": at + 0.5} for at, word in said]}]}
+
+    channels = [channel((0, "is"), (1, "it"), (4, "good")), channel((2, "yes"))]
+    clauses, _ = read(tmp_path, lines({"results": {"channels": channels}}))
+    assert [(c.speaker[-1], c.text) for c in clauses] == [("0", "is it"), ("1", "yes"), ("0", "good")]
+
+
 def test_deepgram_flux_keeps_only_ended_turns(tmp_path):
     turn = {"type": "TurnInfo", "turn_index": 0, "audio_window_start": 0, "audio_window_end": 1}
     events = [("EagerEndOfTurn", "It"), ("TurnResumed", "It is"), ("EndOfTurn", "It is red.")]

@@ -1,12 +1,12 @@
 """Deepgram: live results, Flux turns and prerecorded responses. Speakers are `channel 0`, `speaker 1` or both."""
 
-from itertools import groupby
-
-from stream_coref.errors import InputError
 from stream_coref.formats.items import Fields, Format, Items, Pause, Speech, clause_of, each, end_of, is_true
 from stream_coref.formats.times import from_seconds
 
 _LIVE_TYPES = ("Results", "UtteranceEnd", "SpeechStarted", "Metadata", "TurnInfo", "Connected")
+_PAUSE = 0.8  # seconds
+
+_Part = tuple[int | None, str, float, float]  # speaker, text, start and end
 
 
 def _name(channel: int, channels: int, speaker: int | None) -> str:
@@ -33,20 +33,10 @@ def _read_result(record: Fields, call: str) -> Items:
     channel, channels = map(int, [*(record.get("channel_index") or [0]), 1][:2])
     session = str((record.get("metadata") or {}).get("request_id", ""))
     best = record["channel"]["alternatives"][0]
-    turns = [(speaker, list(words)) for speaker, words in groupby(best.get("words") or [], lambda w: w.get("speaker"))]
-    if len(turns) > 1:
-        parts = [
-            (
-                speaker,
-                " ".join(w.get("punctuated_word") or w["word"] for w in words),
-                words[0]["start"],
-                words[-1]["end"],
-            )
-            for speaker, words in turns
-        ]
-    else:
+    parts = _split_words(best.get("words") or [])
+    if len(parts) < 2:
         end = float(record["start"]) + float(record["duration"])
-        parts = [(turns[0][0] if turns else None, best["transcript"], record["start"], end)]
+        parts = [(parts[0][0] if parts else None, best["transcript"], record["start"], end)]
     for speaker, text, start, end in parts:
         if text:  # silence is final too
             times = {"start_ms": from_seconds(start), "end_ms": from_seconds(end)}
@@ -57,17 +47,37 @@ def _read_result(record: Fields, call: str) -> Items:
         yield Pause(call, f"{channel}:")
 
 
+def _split_words(words: list[Fields]) -> list[_Part]:
+    """Cut where the speaker changes or pauses."""
+    runs: list[list[Fields]] = []
+    for word in words:
+        last = runs[-1][-1] if runs else None
+        if not last or word.get("speaker") != last.get("speaker") or word["start"] - last["end"] > _PAUSE:
+            runs.append([])
+        runs[-1].append(word)
+    texts = (" ".join(word.get("punctuated_word") or word["word"] for word in run) for run in runs)
+    return [
+        (run[0].get("speaker"), text, run[0]["start"], run[-1]["end"]) for run, text in zip(runs, texts, strict=True)
+    ]
+
+
 def _read_prerecorded(record: Fields, call: str) -> Items:
     results = record["results"]
-    if results.get("utterances") is None:
-        raise InputError("results.utterances is missing; transcribe with utterances=true")
 
-    def read(utterance: Fields) -> Items:
-        speaker = _name(int(utterance.get("channel") or 0), len(results["channels"]), utterance.get("speaker"))
-        times = {f"{edge}_ms": from_seconds(utterance[edge]) for edge in ("start", "end")}
-        yield Speech(clause_of(call, speaker, utterance["transcript"], id=utterance.get("id"), **times))
+    def say(channel: int, part: _Part, id_: str | None = None) -> Speech:
+        speaker, text, start, end = part
+        times = {"start_ms": from_seconds(start), "end_ms": from_seconds(end)}
+        return Speech(clause_of(call, _name(channel, len(results["channels"]), speaker), text, id=id_, **times))
 
-    yield from each(results, "utterances", read)
+    def read(said: Fields) -> Items:
+        part = said.get("speaker"), said["transcript"], said["start"], said["end"]
+        yield say(int(said.get("channel") or 0), part, said.get("id"))
+
+    if results.get("utterances") is not None:
+        yield from each(results, "utterances", read)
+    else:  # they come only on request
+        for channel, heard in enumerate(results["channels"]):
+            yield from (say(channel, part) for part in _split_words(heard["alternatives"][0]["words"]))
     yield from end_of(call)
 
 
