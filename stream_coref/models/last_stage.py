@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from stream_coref.core.analysis import Markable, Outcome
-from stream_coref.core.state import Entity
+from stream_coref.core.state import DialogState, Entity
 from stream_coref.models.bundle import MODEL_VERSION
 
 FILE = "last_stage.json"
@@ -20,16 +20,19 @@ class Option(NamedTuple):
     entity: Entity | None  # None for a verb phrase or sentence that nothing has referred to yet
     antecedent: Markable | None  # None for a speaker
     chance: float  # the network's, summed over the entity's mentions
+    direct: float  # the part of it that falls on the antecedent itself
 
 
 def logit(chance: float) -> float:
     return log((chance + 1e-3) / (1 - chance + 1e-3))
 
 
-def describe_option(anaphor: Markable, option: Option, unlinked: float) -> list[float]:
+def describe_option(state: DialogState, anaphor: Markable, option: Option, unlinked: float) -> list[float]:
     """`unlinked` is the network's chance that the anaphor joins nothing."""
     odds, other = logit(option.chance), option.antecedent or anaphor
     mentions = option.entity.mentions if option.entity else [other]
+    latest = state.verdicts[mentions[-1].id] if mentions else None
+    doubt = 1 - latest.confidence if latest and latest.outcome == "linked" else 0.0  # errors are inherited
     return [
         odds,
         1.0,
@@ -50,6 +53,14 @@ def describe_option(anaphor: Markable, option: Option, unlinked: float) -> list[
         log(1 + anaphor.clause - other.clause),
         log(len(mentions) or 1),
         bool(mentions) and mentions[-1].is_pronoun,
+        doubt,
+        doubt * max(odds, 0.0),
+        option.direct,
+        logit(option.direct),
+        log(1 + anaphor.clause),
+        other.type == "abstract",
+        other.type == "event",
+        other.form in ("other", "quantified"),
     ]
 
 

@@ -48,7 +48,7 @@ class NeuralScorer:
             row = chances[anaphor.id - group[0].id]
             new, non_referring = row[:2].tolist()
             options = _sum_by_entity(state, anaphor, pairs.candidates, row)
-            described = [(option, describe_option(anaphor, option, new + non_referring)) for option in options]
+            described = [(option, describe_option(state, anaphor, option, new + non_referring)) for option in options]
             return self.choose(anaphor, described, referring=non_referring < 0.5)
 
         return judge
@@ -113,12 +113,12 @@ def _sum_by_entity(
             continue
         total = min(total, 1.0)
         if key is state.speaker or key is state.addressee:
-            options.append(Option("speaker" if key is state.speaker else "addressee", key, None, total))
+            options.append(Option("speaker" if key is state.speaker else "addressee", key, None, total, total))
         elif isinstance(key, int):
-            options.append(Option("linked", None, best[key][2], total))
+            options.append(Option("linked", None, best[key][2], total, total))
         else:
-            antecedent, name = best[key][2], key.latest_named
-            if antecedent.is_pronoun and name is not None and anaphor.can_refer_to(name):
+            (is_name, direct, antecedent), name = best[key], key.latest_named
+            if not is_name and name is not None and anaphor.can_refer_to(name):
                 antecedent = name
-            options.append(Option("linked", key, antecedent, total))
+            options.append(Option("linked", key, antecedent, total, direct * is_name))
     return sorted(options, key=lambda option: -option.chance)[:_MOST_OPTIONS]
