@@ -1,0 +1,1 @@
+"""The mention-pair classifier of Stent and Bangalore (2010)."""

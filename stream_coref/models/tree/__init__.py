@@ -1,0 +1,1 @@
+"""The decision trees for pronouns in spoken dialogue of Strube and Müller (2003)."""

@@ -1,0 +1,1 @@
+"""Trains the scorers of the two published methods. Needs no torch."""
