@@ -17,7 +17,14 @@ def send(
     files: Annotated[
         list[Path] | None, Argument(metavar="FILE...", help="Transcripts; - for JSON Lines on standard input.")
     ] = None,
-    end: Annotated[bool, Option("--end", help="End each call, also where the input does not.")] = False,
+    end: Annotated[
+        bool | None,
+        Option(
+            "--end/--keep-open",
+            help="End the calls that the input leaves open. By default, all but those in .jsonl files and on "
+            "standard input, which may go on.",
+        ),
+    ] = None,
     pause: Annotated[float, Option(min=0, help="Seconds between events, to play a call as if it were live.")] = 0,
     dead_letters: Annotated[bool, Option("--dead-letters", help="Send the dead letters again, each once.")] = False,
     field: options.Fields = None,
@@ -42,6 +49,8 @@ def send(
         print(f"Sent {sent} dead letters to {settings.input_topic}; {empty} were too large to keep.", file=sys.stderr)
         return
     mapping = FieldMapping.parse(field or [], speaker or [])
+    if end is None:
+        end = not any(path.suffix == ".jsonl" or path == Path("-") for path in files)
     errors = 0
 
     def events() -> Iterator["Input"]:

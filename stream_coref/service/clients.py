@@ -14,8 +14,6 @@ from stream_coref.service.messages import MAPPED_HEADER
 from stream_coref.service.settings import KafkaSettings
 from stream_coref.service.topics import explaining_failure, prepare_topics
 
-Record = ConsumerRecord[bytes, bytes]
-
 
 @asynccontextmanager
 async def _started(client: Any, settings: KafkaSettings) -> AsyncIterator[Any]:
@@ -92,7 +90,7 @@ async def _reading(settings: KafkaSettings, topic: str, group: str | None = None
         yield consumer
 
 
-async def _read_until(consumer: AIOKafkaConsumer, ends: dict[TopicPartition, int]) -> AsyncIterator[Record]:
+async def _read_until(consumer: AIOKafkaConsumer, ends: dict[TopicPartition, int]) -> AsyncIterator[ConsumerRecord]:
     while behind := [tp for tp, end in ends.items() if await consumer.position(tp) < end]:
         for tp, records in (await consumer.getmany(*behind, timeout_ms=1000)).items():
             for record in records:
@@ -100,6 +98,6 @@ async def _read_until(consumer: AIOKafkaConsumer, ends: dict[TopicPartition, int
                     yield record
 
 
-def _describe_letter(record: Record) -> dict[str, Any]:
+def _describe_letter(record: ConsumerRecord) -> dict[str, Any]:
     parts = [*record.headers, ("key", record.key), ("value", record.value)]
     return {name: None if part is None else part.decode(errors="backslashreplace") for name, part in parts}

@@ -20,12 +20,12 @@ from stream_coref.service.partition import Partition
 from stream_coref.service.settings import WorkerSettings
 
 T = TypeVar("T")
-Records = dict[TopicPartition, list[ConsumerRecord[bytes, bytes]]]
+Records = dict[TopicPartition, list[ConsumerRecord]]
 
 _POLL_MS = 200
 
 
-class JournalStore(memory.Store):  # type: ignore[type-arg]
+class JournalStore(memory.Store):
     """The table's storage: a `Partition` for each one that is assigned."""
 
     def __init__(self, app: "App", table: Any, new_partition: Callable[[], Partition]) -> None:
@@ -154,7 +154,10 @@ class App(faust.App):
         return {tp: state for tp, state in states.items() if state and state.has_valid_position}
 
     async def fetch(self, partitions: list[TopicPartition], most: int | None) -> Records:
-        return await self._in_thread(self.client.getmany(*partitions, timeout_ms=_POLL_MS, max_records=most))
+        records: Records = await self._in_thread(
+            self.client.getmany(*partitions, timeout_ms=_POLL_MS, max_records=most)
+        )
+        return records
 
     async def rewind(self, partitions: list[TopicPartition]) -> dict[TopicPartition, int]:
         """Go back to the committed offsets, and return them."""

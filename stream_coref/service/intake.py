@@ -32,8 +32,6 @@ MAX_INPUT_BYTES = 800_000
 
 _INTERNAL_HEADER = "stream-coref-internal-1"  # the number is the version of these records' format
 
-Record = ConsumerRecord[bytes, bytes]
-
 
 def send_home(event: Event, origin: Origin | None = None) -> Message:
     value = msgpack.packb(pack_event(event, origin))
@@ -47,7 +45,7 @@ class Intake:
         self._mapping = FieldMapping(settings.fields, settings.speakers)
         self._vendor_order: Order = "by_start" if settings.order_wait_seconds else "unsure"
 
-    def read(self, record: Record, now: float) -> Arrival | list[Message]:
+    def read(self, record: ConsumerRecord, now: float) -> Arrival | list[Message]:
         try:
             if _INTERNAL_HEADER in dict(record.headers):
                 return self._read_internal(record, now)
@@ -59,13 +57,13 @@ class Intake:
         except Exception as error:  # no record may stall a partition; the message might quote it
             return [self._refuse(record, "invalid", f"unreadable ({type(error).__name__})")]
 
-    def _read_internal(self, record: Record, now: float) -> Arrival:
+    def _read_internal(self, record: ConsumerRecord, now: float) -> Arrival:
         event, origin = unpack_event(msgpack.unpackb(record.value))
         if not self._is_home(record, event.dialog_id):
             raise InputError("a worker's own record has been copied to another topic or partition")
         return Arrival(event, record.offset, now, origin)
 
-    def _read_payload(self, record: Record, now: float) -> Arrival | list[Message]:
+    def _read_payload(self, record: ConsumerRecord, now: float) -> Arrival | list[Message]:
         key = (record.key or b"").decode(errors="surrogateescape")  # a binary key fails only if it is needed as the id
         payload = read_payload(record.value or b"", key, self._mapping if self._is_mapped(record) else NO_MAPPING)
         events = [item for item in payload.items if not isinstance(item, Correction | Opening | Original)]
@@ -80,17 +78,17 @@ class Intake:
             messages.append(self._refuse(record, "invalid", "; ".join(map(str, payload.errors[:5]))))
         return messages
 
-    def _is_home(self, record: Record, dialog_id: str) -> bool:
+    def _is_home(self, record: ConsumerRecord, dialog_id: str) -> bool:
         home = DefaultPartitioner()(dialog_id.encode(), self._partitions, self._partitions)
         return (record.topic, record.partition) == (self._input_topic, home)
 
-    def _is_mapped(self, record: Record) -> bool:
+    def _is_mapped(self, record: ConsumerRecord) -> bool:
         return record.topic != self._input_topic or MAPPED_HEADER in dict(record.headers)
 
-    def _refuse(self, record: Record, reason: Reason, error: str) -> Message:
+    def _refuse(self, record: ConsumerRecord, reason: Reason, error: str) -> Message:
         letter = dead_letter(_place(record), reason, error, record.key, record.value or b"")
         return letter._replace(headers=(*letter.headers, (MAPPED_HEADER, b""))) if self._is_mapped(record) else letter
 
 
-def _place(record: Record) -> Place:
+def _place(record: ConsumerRecord) -> Place:
     return Place(record.topic, record.partition, record.offset)

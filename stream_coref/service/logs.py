@@ -10,6 +10,8 @@ from aiokafka.errors import KafkaError
 
 from stream_coref.errors import CorefError
 
+_QUIET_SECONDS = 10
+
 
 def describe(error: BaseException) -> str:
     if isinstance(error, KafkaError):
@@ -33,9 +35,25 @@ class JsonFormatter(logging.Formatter):
         return json.dumps(entry)
 
 
+class _Unrepeated(logging.Filter):
+    """While a broker is away, Kafka's client reports each attempt to reach it, dozens a second."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._quiet_until: dict[tuple[str, int], float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        line = (record.pathname, record.lineno)
+        if record.name.startswith("aiokafka") and record.created < self._quiet_until.get(line, 0):
+            return False
+        self._quiet_until[line] = record.created + _QUIET_SECONDS
+        return True
+
+
 def log_as_json(level: str) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(JsonFormatter())
+    handler.addFilter(_Unrepeated())
     logging.basicConfig(level=max(logging.WARNING, logging.getLevelNamesMapping()[level]), handlers=[handler])
     logging.getLogger("stream_coref").setLevel(level)
     logging.getLogger("stream_coref.service.driver").setLevel(logging.WARNING)  # Faust logs under its subclasses

@@ -51,10 +51,13 @@ class Partition:
             self._set_alarm(dialog.id, 0 if dialog.marker else min(self._deadlines(dialog).values(), default=0))
         return messages, dialog.ending_at(place)
 
+    def has_alarm_due(self, now: float) -> bool:
+        return bool(self._alarms) and self._alarms[0][0] <= now
+
     def ring_alarms(self, now: float, committed: int) -> list[Message]:
         """Sweep and forget finished dialogs, and return a time-out for each wait that is over."""
         messages, deadline = [], monotonic() + _ALARM_SECONDS
-        while self._alarms and self._alarms[0][0] <= now and monotonic() < deadline:
+        while self.has_alarm_due(now) and monotonic() < deadline:
             time, dialog_id = heapq.heappop(self._alarms)
             if self._alarm_of.get(dialog_id) == time:
                 del self._alarm_of[dialog_id]

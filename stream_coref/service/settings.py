@@ -130,7 +130,7 @@ class WorkerSettings(KafkaSettings):
     order_wait_seconds: Annotated[float, Field(ge=0, le=1e9)] = 1
     remember_seconds: Seconds = 6 * 3600
 
-    session_seconds: Annotated[float, Field(ge=1, le=60)] = 10
+    session_seconds: Annotated[float, Field(ge=1, le=60)] = 6  # the least that a broker allows by default
     stall_seconds: Seconds = 180
     http_host: str = "127.0.0.1"
     http_port: Annotated[int, Field(ge=0, le=65535)] = 9464

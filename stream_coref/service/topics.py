@@ -45,7 +45,7 @@ async def prepare_topics(settings: KafkaSettings) -> int:
         if counts[settings.journal_topic] != partitions:
             raise CorefError(
                 f"{settings.input_topic} has {partitions} partitions but {settings.journal_topic} has "
-                f"{counts[settings.journal_topic]}; open dialogs would be lost, so start afresh under a new {PREFIX}NAME"
+                f"{counts[settings.journal_topic]}; open dialogs would be lost, so start again under a new {PREFIX}NAME"
             )
         for topic in sorted(existing & {settings.input_topic, *others}):
             await _check(admin, topic, is_journal=topic == settings.journal_topic)

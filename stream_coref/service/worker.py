@@ -137,7 +137,8 @@ class Worker:
             for record in of_partition:
                 read = self._intake.read(record, time.time())
                 if isinstance(read, Arrival):
-                    read, ending = self.app.store.partitions[tp.partition].handle(read, Place(*tp, record.offset))
+                    place = Place(tp.topic, tp.partition, record.offset)
+                    read, ending = self.app.store.partitions[tp.partition].handle(read, place)
                     endings += [ending] if ending else []
                 messages += read
                 self._note_progress()

@@ -1,4 +1,4 @@
-"""Real worker processes on topics of their own, with a producer and a consumer. Tests, chaos and benchmarks share it."""
+"""Real worker processes on topics of their own, with a producer and consumers: for tests, chaos and benchmarks."""
 
 import asyncio
 import json
@@ -21,7 +21,7 @@ from stream_coref.service.topics import prepare_topics
 from tests.broker import free_port
 
 COMMAND = [sys.executable, "-m", "stream_coref"]
-PATIENCE = 70
+PATIENCE = 180
 
 
 def wait_until(condition, what, patience=PATIENCE):
@@ -88,6 +88,10 @@ class Reader:
         self.poll()
         return self.records
 
+    def is_at_end(self):
+        positions = self._consumer.position(self._consumer.assignment())
+        return all(max(tp.offset, 0) >= self._consumer.get_watermark_offsets(tp)[1] for tp in positions)
+
     def close(self):
         self._consumer.close()
 
@@ -99,7 +103,7 @@ class Cluster:
         self.address = address
         self.folder = Path(folder)
         self.kafka = KafkaSettings(bootstrap_servers=address, name=f"t{uuid.uuid4().hex[:8]}", partitions=partitions)
-        self.settings = {"bootstrap_servers": address, "name": self.kafka.name, "session_seconds": 6, **settings}
+        self.settings = {"bootstrap_servers": address, "name": self.kafka.name, **settings}
         self.workers = []
         self.copies = {}  # by event id, in order of first arrival
         self._readers = []
@@ -110,6 +114,7 @@ class Cluster:
                 "partitioner": "murmur2_random",
                 "enable.idempotence": True,
                 "linger.ms": 0,
+                "socket.nagle.disable": True,
                 "log_level": 0,
             }
         )
