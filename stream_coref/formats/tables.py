@@ -42,6 +42,7 @@ _COLUMNS = {
     "final": ("(is)?final",),
     "partial": ("(is)?partial",),
 }
+_TURN = re.compile(r"[^,;\t|]*: ")  # "Agent: Leave your name, message" is no header
 
 
 class Header(NamedTuple):
@@ -62,6 +63,8 @@ def find_header(head: Sequence[str], mapping: FieldMapping) -> Header | None:
     patterns = _COLUMNS | {field: (_plain(path.partition("=")[0]),) for field, path in mapping.fields.items()}
     wanted = {field: path.partition("=")[2].lower() for field, path in mapping.fields.items() if "=" in path}
     for text in head:
+        if _TURN.match(text):
+            continue
         for delimiter in ",;\t|":
             names = [_plain(name) for name in next(csv.reader([text[:9999]], delimiter=delimiter))]
             columns: dict[str, int] = {}

@@ -7,6 +7,8 @@ from stream_coref.events import Clause, End, Input
 from stream_coref.formats.assembly import Pending, assemble, release
 from stream_coref.formats.items import Correction, Item, Speech
 
+_DAY_MS = 86_400_000
+
 
 class _Heard(NamedTuple):
     order: tuple[int, ...]
@@ -39,11 +41,16 @@ def _assemble(entries: Sequence[tuple[str, Item]]) -> list[_Heard]:
     sessions = {session: rank for rank, session in enumerate(dict.fromkeys(speech.session for speech in spoken))}
     # A joined clause has the id of its first fragment; a whole one is the very object that was read.
     sources = {key: speech for speech in spoken for key in (id(speech.clause), speech.clause.id) if key is not None}
+    starts = [speech.clause.start_ms for speech in spoken if speech.clause.start_ms is not None]
+    past_midnight = bool(starts) and max(starts) < _DAY_MS and max(starts) - min(starts) > 0.75 * _DAY_MS
     heard: list[_Heard] = []
     for place, clause in clauses:
         if isinstance(clause, Clause):
             source = sources.get(id(clause)) or sources.get(clause.id or "") or Speech(clause)
-            position = clause.start_ms if clause.seq is None else clause.seq
+            start = clause.start_ms
+            if past_midnight and start is not None and start < _DAY_MS // 2:  # these are times of day
+                start += _DAY_MS
+            position = start if clause.seq is None else clause.seq
             if source.order is not None or position is not None:
                 order = (sessions.get(source.session, 0), *(source.order or (position or 0,)))
             else:

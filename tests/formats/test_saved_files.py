@@ -94,6 +94,15 @@ def test_equal_answers_without_exact_times_are_both_kept(tmp_path):
     assert len(read(tmp_path, "time,speaker,text\n" + "10:00,customer,Yes.\n" * 2)[0]) == 2
 
 
+def test_a_call_may_run_past_midnight(tmp_path):
+    clauses, _ = read(tmp_path, "time,speaker,text\n23:59:58,agent,Hello.\n00:00:03,customer,Hi.\n")
+    assert [clause.text for clause in clauses] == ["Hello.", "Hi."]
+
+
+def test_speech_is_not_taken_for_a_header(tmp_path):
+    assert len(read(tmp_path, TEXT + "Agent: Leave your number, name, message.\n")[0]) == 5
+
+
 def test_other_columns_can_be_mapped(tmp_path):
     mapping = FieldMapping.parse(["dialog_id=Anruf", "speaker=Wer", "text=Was gesagt"], [])
     renamed = CSV.replace(HEADER, "Anruf,start_ms,end_ms,Wer,Was gesagt\n")
