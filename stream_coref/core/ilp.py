@@ -85,13 +85,12 @@ def _solve(nodes: list[int], costs: dict[Pair, float]) -> list[list[int]] | None
             entries += [(-1, len(limits), columns[pair]), *((1, len(limits), columns[step]) for step in path)]
             limits.append(len(path) - 1)
         values, *place = zip(*entries, strict=True)
-        result = milp(
-            objective,
-            integrality=1,
-            bounds=(0, 1),
-            constraints=LinearConstraint(coo_array((values, place), shape=(len(limits), len(costs))), ub=limits),
-            options={"node_limit": _MOST_BRANCHES, "mip_rel_gap": 0},
-        )
+        constraints = LinearConstraint(coo_array((values, place), shape=(len(limits), len(costs))), ub=limits)
+        # The relaxation is several times quicker to solve, and its optimum is nearly always whole.
+        result = milp(objective, bounds=(0, 1), constraints=constraints)
+        if result.success and not np.allclose(result.x, result.x.round()):
+            options = {"node_limit": _MOST_BRANCHES, "mip_rel_gap": 0}
+            result = milp(objective, integrality=1, bounds=(0, 1), constraints=constraints, options=options)
         if not result.success:
             return None
         joined = result.x > 0.5
