@@ -120,7 +120,7 @@ class Call:
         return mark
 
 
-def _draw_clause(clause: Clause, marks: list[dict[str, Any]], focus: list[str | None]) -> dict[str, Any]:
+def _draw_clause(clause: Clause, marks: list[dict[str, Any]], focus: list[str]) -> dict[str, Any]:
     return {
         "number": clause.clause,
         "speaker": clause.speaker,

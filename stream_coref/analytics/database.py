@@ -52,13 +52,14 @@ class Database:
 
     def __init__(self, url: str) -> None:
         try:
-            self._parameters: dict[str, Any] = _CONNECTION | conninfo_to_dict(url)
+            given = conninfo_to_dict(url)
         except psycopg.ProgrammingError:  # its message quotes the URL, password and all
-            self._parameters = {}
-        if not self._parameters or "@" in self._parameters.get("host", ""):
+            given = None
+        if given is None or "@" in str(given.get("host")):
             raise CorefError(
                 f"{URL_VARIABLE} must be like postgresql://user:password@host/database, its password percent-encoded"
             )
+        self._parameters: dict[str, Any] = _CONNECTION | given
         self._connection = self._connect()
         with self._transaction():
             self._migrate()

@@ -14,7 +14,7 @@ from stream_coref.analytics.published import Erased, Event, read_event
 def write_report(events: Iterable[dict[str, Any]], file: TextIO) -> None:
     """Write a report of one run's `events`, as they read in JSON. The file is ASCII, whatever they hold.
 
-    Each call is an element of its own, which the page parses when the call is opened. Until the events end, finished
+    Each call is an element of its own, which the page unpacks when the call is opened. Until the events end, finished
     calls wait in a nameless file: memory holds only the open ones, and a late erasure still leaves no trace.
     """
     erased_before: dict[str, int] = {}

@@ -16,7 +16,8 @@ PROGRAMS = _INITDB and Path(_INITDB).resolve().parent
 
 
 class Postgres:
-    def __init__(self):
+    def __init__(self, *, fsync=False):
+        self._fsync = fsync
         self._port = free_port()
         self._folder = Path(tempfile.mkdtemp(prefix="postgres-"))
         self._user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
@@ -25,7 +26,7 @@ class Postgres:
         self._run("initdb", "--username=postgres", "--auth=trust", "--encoding=UTF8", "--no-locale", "--no-sync")
 
     def start(self):
-        options = f"-p {self._port} -h 127.0.0.1 -k {self._folder}"
+        options = f"-p {self._port} -h 127.0.0.1 -k {self._folder} -c fsync={self._fsync}"
         self._run("pg_ctl", "start", "--timeout=300", f"--log={self._folder / 'log'}", f"--options={options}")
 
     def stop(self):
@@ -53,7 +54,7 @@ class Postgres:
 def query(url, sql, *parameters):
     with psycopg.connect(url, autocommit=True) as connection:
         cursor = connection.execute(sql, parameters or None)
-        return cursor.fetchall() if cursor.description else None
+        return None if cursor.description is None else cursor.fetchall()
 
 
 def dump(url):

@@ -140,13 +140,6 @@ def in_parts(events):
             yield event | lists | {"id": f"{event['id']}.{part}", "part": part, "parts": 2}
 
 
-def without_text(value):
-    """As in offsets-only mode."""
-    if isinstance(value, dict):
-        return {key: without_text(item) for key, item in value.items() if key not in ("text", "rewrite", "label")}
-    return [*map(without_text, value)] if isinstance(value, list) else value
-
-
 def hostile_call():
     return scripted(
         HOSTILE,

@@ -16,11 +16,10 @@ def main():
         report = Path(folder, "report.html")
         with report.open("w") as file:
             write_report(chain(*resolve_all(stream_coref.load())), file)
-        page = browser.new_page(viewport={"width": 1340, "height": 800}, device_scale_factor=1.5)
+        page = browser.new_page(viewport={"width": 1280, "height": 740}, device_scale_factor=1.4)
         page.goto(report.as_uri())
-        page.locator("#clause-8 .speaker").wait_for()
         page.locator("#clause-7 .speaker").click()
-        page.locator("#clause-7 .mention[data-number]").last.hover()
+        page.locator("#clause-7 .mention").last.hover()
         page.screenshot(path=ROOT / "docs" / "page.png")
 
 

@@ -1,3 +1,5 @@
+import re
+import time
 from contextlib import closing
 from itertools import chain
 
@@ -9,9 +11,13 @@ from stream_coref.analytics.calls import Call
 from stream_coref.analytics.database import Database, Delivery
 from stream_coref.analytics.published import read_event
 from stream_coref.errors import CorefError
+from stream_coref.outputs.calls import gather_calls
+from stream_coref.outputs.offsets import offsets_only
+from stream_coref.outputs.rows import COLUMNS, mention_rows
 from tests.analytics import samples
 from tests.analytics.postgres import dump, query
 from tests.analytics.samples import HOSTILE, erased, kettle_call, scripted
+from tests.support import ROOT
 
 
 def deliver(events, at=1000):
@@ -82,6 +88,15 @@ def test_the_database_and_the_page_agree_on_real_output(url, resolver):
         assert topics == call.draw().summary["topics"][:5]
 
 
+def test_the_mention_rows_are_those_of_the_files(url, resolver):
+    calls = samples.resolve_all(resolver)
+    store(url, *calls)
+    columns = [column for column in COLUMNS if column != "version"]
+    stored = query(url, "SELECT {} FROM coref.mention_rows".format(", ".join(f'"{column}"' for column in columns)))
+    written = [tuple(map(row.get, columns)) for call in gather_calls(chain(*calls)) for row in mention_rows(call)]
+    assert sorted(stored, key=repr) == sorted(written, key=repr)
+
+
 @settings(max_examples=12, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(steps=st.lists(st.tuples(st.integers(1, 9), st.integers(0, 9)), min_size=2, max_size=8))
 def test_batching_and_redelivery_change_no_row(url, steps):
@@ -146,7 +161,7 @@ def test_markup_quotes_and_nul_stay_text_and_offsets_hold(url):
 
 
 def test_events_without_text_keep_their_structure(url):
-    store(url, samples.without_text(kettle_call()))
+    store(url, map(offsets_only, kettle_call()))
     assert query(url, "SELECT mentions, label FROM coref.entities WHERE entity = 'e2'") == [(3, None)]
     assert query(url, "SELECT topics FROM coref.call_topics") == [([],)]
 
@@ -186,3 +201,11 @@ def test_a_malformed_url_is_not_quoted(url):
     with pytest.raises(CorefError, match="must be like") as caught:
         Database(url)
     assert "hunter2" not in str(caught.value)
+
+
+def test_the_manuals_sql_runs(url):
+    store(url, kettle_call(), at=int(1000 * time.time()))
+    blocks = re.findall(r"```sql\n(.*?)```", (ROOT / "docs" / "analytics.md").read_text(encoding="utf-8"), re.DOTALL)
+    for statement in "".join(blocks).split(";\n")[:-1]:
+        assert query(url, statement) != []
+    assert query(url, "SELECT FROM coref.calls") == []

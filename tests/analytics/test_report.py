@@ -1,12 +1,16 @@
 """The report, in Chromium."""
 
 import io
+import re
+import zlib
+from base64 import b64decode
 from itertools import chain
 
 import pytest
 from playwright.sync_api import expect
 
 from stream_coref.analytics.report import write_report
+from stream_coref.outputs.offsets import offsets_only
 from tests.analytics import samples
 from tests.analytics.samples import HOSTILE, erased, kettle_call, scripted
 
@@ -92,7 +96,7 @@ def test_real_output_reads_as_it_was_said_and_rewritten(page, show, resolver):
 
 
 def test_events_without_text_show_their_offsets(page, show):
-    show(samples.without_text(kettle_call()))
+    show(map(offsets_only, kettle_call()))
     expect(page.locator('.mention[data-entity="e2"]')).to_have_text(["10–23", "4–6", "4–13"])
     expect(page.locator("#chains")).to_contain_text("Entity e2")
 
@@ -132,6 +136,8 @@ def test_an_empty_report_says_so(page, show):
 def test_an_erased_call_leaves_no_trace():
     file = io.StringIO()
     write_report([*kettle_call("gone-1"), *LAMP_CALL, erased("gone-1")], file)
-    assert "lamp" in file.getvalue()
-    assert "kettle" not in file.getvalue()
-    assert "gone-1" not in file.getvalue()
+    packed = re.findall(r'<script type="text/plain" id="[^"]+">([^<]+)', file.getvalue())
+    content = b"".join(zlib.decompress(b64decode(data)) for data in packed).decode() + file.getvalue()
+    assert "The lamp, it broke." in content
+    assert "kettle" not in content
+    assert "gone-1" not in content

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from random import Random
 
 import msgpack
 import psycopg
@@ -12,7 +13,7 @@ from tests.analytics.commands import Topic, command, environment, wait_until
 from tests.analytics.postgres import dump, query
 from tests.analytics.samples import erased, kettle_call
 
-BLOCKED_AFTER_WRITING = "SELECT pid FROM pg_stat_activity WHERE wait_event = 'advisory' AND backend_xid IS NOT NULL"
+BLOCKED = "SELECT backend_xid IS NOT NULL FROM pg_stat_activity WHERE wait_event = 'advisory'"
 
 
 @pytest.fixture
@@ -50,12 +51,15 @@ def test_killed_mid_batch_and_restarted_it_leaves_the_rows_of_an_undisturbed_run
     undisturbed = finish(undisturbed_url, "--group", f"{topic.name}.other")
     assert len(undisturbed["calls"]) == 119 + 12
 
-    for dialog_id in ("call-40", "call-100"):
-        with psycopg.connect(url) as obstacle:  # holds the sink at that dialog, with its transaction half written
-            obstacle.execute("SELECT coref.lock(%s)", [dialog_id])
+    random, kills_mid_batch = Random(0), 0
+    while kills_mid_batch < 2:
+        waiting = sorted({row[0] for row in undisturbed["calls"]} - {row[0] for row in dump(url)["calls"]})
+        with psycopg.connect(url) as obstacle:  # holds the sink at one dialog, with its transaction open
+            obstacle.execute("SELECT coref.lock(%s)", [random.choice(waiting[: len(waiting) // 2])])
             with topic.run("sink", "--batch-size", 97, database_url=url, log=log) as sink:
-                wait_until(lambda: query(url, BLOCKED_AFTER_WRITING))
+                [(has_written,)] = wait_until(lambda: query(url, BLOCKED))
                 sink.kill()
+        kills_mid_batch += has_written
         wait_until(lambda: not query(url, "SELECT FROM pg_stat_activity WHERE application_name = 'stream-coref'"))
     assert 0 < count(url, "events") < len(undisturbed["events"])
     assert finish(url) == undisturbed

@@ -1,6 +1,7 @@
 """The page: one HTML file with its style and scripts inside. Data follows it in a report, and is fetched when live."""
 
 import json
+import zlib
 from base64 import b64encode
 from hashlib import sha256
 from importlib.resources import files
@@ -23,9 +24,9 @@ def build_page(*, live: bool) -> str:
 
 
 def embed(element_id: str, value: object) -> str:
-    """A value as an inert element. With no "<" in it, no transcript can end the element."""
-    data = json.dumps(value, separators=(",", ":")).replace("<", "\\u003c")
-    return f'<script type="application/json" id="{element_id}">{data}</script>\n'
+    """A value as an inert element on one line: JSON, deflated so that a large report opens quickly, in base64."""
+    data = b64encode(zlib.compress(json.dumps(value, separators=(",", ":")).encode())).decode()
+    return f'<script type="text/plain" id="{element_id}">{data}</script>\n'
 
 
 def _read(*names: str) -> str:

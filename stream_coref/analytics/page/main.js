@@ -13,6 +13,14 @@ const state = {
 };
 
 const currentClause = () => transcript.querySelector('[aria-current="true"]');
+const pointedAt = () => [...transcript.querySelectorAll(".mention:hover")].at(-1) ?? document.activeElement;
+
+/** Whether the reader is at the end of the call, and so should move along with it. */
+function isAtLatest() {
+  const end = transcript.lastElementChild;
+  const inSight = !end || end.getBoundingClientRect().top < byId("scroller").getBoundingClientRect().bottom;
+  return inSight && currentClause() === end && !pointedAt().mention;
+}
 
 /** Bring the page up to date with the summaries and the choice of call. */
 async function refresh() {
@@ -34,7 +42,7 @@ async function refresh() {
 function showCall(summary, call) {
   const same = summary?.id === state.shown?.id;
   const before = currentClause();
-  const follows = same ? before === transcript.lastElementChild : !summary?.ended; // keep to an open call's last clause
+  const follows = same ? isAtLatest() : !summary?.ended;
   const focused = transcript.contains(document.activeElement) ? document.activeElement.id : null;
   Object.assign(state, { shown: summary, call });
 
@@ -49,7 +57,7 @@ function showCall(summary, call) {
   chooseClause(clause);
   if (follows || !same) byId("scroller").scrollTop = follows ? byId("scroller").scrollHeight : 0;
   if (focused) ((same && focused.startsWith("mention") && byId(focused)) || clause)?.focus({ preventScroll: true });
-  explain(call, document.activeElement);
+  explain(call, pointedAt());
 }
 
 function chooseCall(id) {

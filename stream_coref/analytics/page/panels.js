@@ -6,11 +6,11 @@ const TOPICS_SHOWN = 3;
 function showCalls(summaries, chosenId) {
   const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
   const isSought = (topic) => words.some((word) => topic.includes(word));
-  const models = summaries
-    .filter(({ id, topics }) => words.every((word) => [id.toLowerCase(), ...topics].some((text) => text.includes(word))))
-    .map(({ id, ended, clauses, topics }) => {
-      return { id, ended, clauses, topics: [...new Set([...topics.filter(isSought), ...topics])].slice(0, TOPICS_SHOWN) };
-    });
+  const matches = ({ id, topics }) => words.every((word) => `${id} ${topics}`.toLowerCase().includes(word));
+  const models = summaries.filter(matches).map(({ id, ended, clauses, topics }) => {
+    const shown = [...new Set([...topics.filter(isSought), ...topics])].slice(0, TOPICS_SHOWN);
+    return { id, ended, clauses, topics: shown };
+  });
   reconcile(byId("calls"), models, drawSummary);
   byId("count").textContent = (words.length ? `${models.length} of ` : "") + counted(summaries.length, "call");
   const buttons = [...byId("calls").querySelectorAll("button")];

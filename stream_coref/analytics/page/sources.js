@@ -1,9 +1,14 @@
 // Where calls come from. `watch` reports the summaries and a status whenever they change; `load` gives a transcript.
 
+function unpack(id) {
+  const bytes = Uint8Array.from(atob(byId(id).textContent), (letter) => letter.charCodeAt(0));
+  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"))).json();
+}
+
 const reportSource = {
-  nothingYet: "This report holds no calls.",
-  watch: (report) => report(JSON.parse(byId("summaries")?.textContent ?? "[]"), "Report"),
-  load: async (summary) => JSON.parse(byId(`call-${summary.position}`).textContent),
+  nothingYet: byId("summaries") ? "This report holds no calls." : "This report was cut short. Write it again.",
+  watch: async (report) => report(byId("summaries") ? await unpack("summaries") : [], "Report"),
+  load: (summary) => unpack(`call-${summary.position}`),
 };
 
 const liveSource = {
@@ -33,8 +38,7 @@ const liveSource = {
       const response = await fetch(path, { headers });
       if (response.ok) return response.json();
       if (response.status !== 401) throw new Error(`the viewer answered ${response.status}`);
-      const refused = "token" in sessionStorage;
-      byId("sign-in").querySelector("h2").textContent = refused ? "That is not the token" : "This viewer needs its token";
+      if ("token" in sessionStorage) byId("sign-in").querySelector("h2").textContent = "That is not the token";
       byId("token").value = "";
       byId("sign-in").showModal();
       await new Promise((resume) => byId("sign-in").addEventListener("close", resume, { once: true }));

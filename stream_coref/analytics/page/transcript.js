@@ -49,7 +49,8 @@ function drawText(clause) {
 /** Events without text still tell where each mention lies. */
 function drawOffsets(clause) {
   if (!clause.mentions.length) return make("span", { class: "muted" }, "Text withheld");
-  return clause.mentions.flatMap((mention) => [drawMention(clause, mention, `${mention.start}\u2013${mention.end}`), "  "]);
+  const draw = (mention) => drawMention(clause, mention, `${mention.start}\u2013${mention.end}`);
+  return clause.mentions.flatMap((mention) => [draw(mention), "  "]);
 }
 
 function drawMention(clause, mention, text) {
@@ -72,7 +73,8 @@ function drawRewrite(clause) {
   let at = 0;
   for (const [start, end, text] of clause.edits) {
     const replaced = clause.mentions.find((mention) => start <= mention.start && mention.end <= end);
-    rewrite.append(characters.slice(at, start).join(""), make("ins", { "data-colour": colourOf(replaced?.number) }, text));
+    rewrite.append(characters.slice(at, start).join(""));
+    rewrite.append(make("ins", { "data-colour": colourOf(replaced?.number) }, text));
     at = end;
   }
   rewrite.append(characters.slice(at).join(""));

@@ -9,7 +9,8 @@ CREATE FUNCTION coref.erase(dialog text, moment timestamptz DEFAULT now()) RETUR
     SELECT coref.lock(dialog);
     INSERT INTO coref.erasures AS known VALUES (coref.hash(dialog), moment)
     ON CONFLICT (dialog_hash) DO UPDATE SET erased_at = greatest(known.erased_at, moment);
-    INSERT INTO coref.erased_events SELECT coref.hash(dialog), coref.hash(id) FROM coref.events WHERE dialog_id = dialog;
+    INSERT INTO coref.erased_events
+    SELECT coref.hash(dialog), coref.hash(id) FROM coref.events WHERE dialog_id = dialog;
     DELETE FROM coref.calls WHERE dialog_id = dialog;
 $$;
 
@@ -17,6 +18,7 @@ CREATE FUNCTION coref.store_link(dialog text, nth integer, event jsonb) RETURNS 
 DECLARE
     m coref.mentions := jsonb_populate_record(NULL::coref.mentions, event->'mention');
     a coref.mentions := jsonb_populate_record(NULL::coref.mentions, event->'antecedent');
+    entity_id text := event->>'entity';
 BEGIN
     INSERT INTO coref.links VALUES (
         dialog, nth, m.clause, m.start, m."end", m.kind,
@@ -24,7 +26,7 @@ BEGIN
     ) ON CONFLICT DO NOTHING;
     -- A verb phrase or sentence is listed by no clause: it becomes a mention when a link points to it.
     INSERT INTO coref.mentions AS known
-    VALUES (dialog, nth, a.clause, a.start, a."end", a.kind, a.text, a.form, DEFAULT, event->>'entity', event->>'entity')
+    VALUES (dialog, nth, a.clause, a.start, a."end", a.kind, a.text, a.form, DEFAULT, entity_id, entity_id)
     ON CONFLICT ON CONSTRAINT mentions_pkey
     DO UPDATE SET live_entity = excluded.entity, entity = excluded.entity WHERE known.entity IS NULL;
 END $$;
@@ -37,7 +39,8 @@ BEGIN
     ON CONFLICT DO NOTHING;  -- a huge clause comes in parts, which share out its mentions
 
     INSERT INTO coref.mentions
-    SELECT DISTINCT ON (clause, start, "end", kind) dialog, nth, clause, start, "end", kind, text, form, status, entity, entity
+    SELECT DISTINCT ON (clause, start, "end", kind)
+        dialog, nth, clause, start, "end", kind, text, form, status, entity, entity
     FROM jsonb_populate_recordset(NULL::coref.mentions, event->'mentions')
     ON CONFLICT ON CONSTRAINT mentions_pkey DO UPDATE SET status = excluded.status;
 
@@ -45,7 +48,8 @@ BEGIN
     SELECT DISTINCT ON (entity) dialog, nth, entity, label, name, type, false
     FROM jsonb_populate_recordset(NULL::coref.labels, event->'mentions')
     WHERE entity IS NOT NULL
-    ON CONFLICT ON CONSTRAINT labels_pkey DO UPDATE SET label = excluded.label, name = excluded.name, type = excluded.type
+    ON CONFLICT ON CONSTRAINT labels_pkey
+    DO UPDATE SET label = excluded.label, name = excluded.name, type = excluded.type
     WHERE NOT known.is_final AND (known.label, known.type) IS DISTINCT FROM (excluded.label, excluded.type);
 END $$;
 
@@ -59,8 +63,10 @@ BEGIN
     DO UPDATE SET label = excluded.label, name = excluded.name, type = excluded.type, is_final = true;
 
     INSERT INTO coref.mentions AS known (dialog_id, occurrence, clause, start, "end", kind, text, form, entity)
-    SELECT DISTINCT ON (clause, start, "end", kind) dialog, nth, clause, start, "end", kind, text, form, chain->>'entity'
-    FROM jsonb_array_elements(event->'chains') AS chain, jsonb_populate_recordset(NULL::coref.mentions, chain->'mentions')
+    SELECT DISTINCT ON (clause, start, "end", kind)
+        dialog, nth, clause, start, "end", kind, text, form, chain->>'entity'
+    FROM jsonb_array_elements(event->'chains') AS chain,
+        jsonb_populate_recordset(NULL::coref.mentions, chain->'mentions')
     ON CONFLICT ON CONSTRAINT mentions_pkey
     DO UPDATE SET entity = excluded.entity WHERE known.entity IS DISTINCT FROM excluded.entity;
 END $$;
@@ -85,14 +91,18 @@ BEGIN
     IF event->>'type' = 'erased' THEN
         PERFORM coref.erase(dialog, published_at);
     END IF;
-    IF event->>'type' = 'erased' OR published_at < (SELECT erased_at FROM coref.erasures WHERE dialog_hash = dialog_key) THEN
+    IF event->>'type' = 'erased'
+        OR published_at < (SELECT erased_at FROM coref.erasures WHERE dialog_hash = dialog_key)
+    THEN
         INSERT INTO coref.erased_events VALUES (dialog_key, event_key);
         RETURN 'erased';
     END IF;
 
     -- A new event about a clause that is already here belongs to a later call under the same id.
     SELECT max(occurrence) INTO nth FROM coref.calls WHERE dialog_id = dialog;
-    IF nth IS NULL OR EXISTS (SELECT FROM coref.clauses WHERE (dialog_id, occurrence, clause) = (dialog, nth, told)) THEN
+    IF nth IS NULL
+        OR EXISTS (SELECT FROM coref.clauses WHERE (dialog_id, occurrence, clause) = (dialog, nth, told))
+    THEN
         nth := coalesce(nth, 0) + 1;
         INSERT INTO coref.calls VALUES (dialog, nth, published_at);
     END IF;

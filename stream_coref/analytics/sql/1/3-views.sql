@@ -1,7 +1,8 @@
 -- Each entity of each call. `is_topic` is the rule of topics.py, by which the page lists calls.
 CREATE VIEW coref.entities AS
 SELECT dialog_id, occurrence, entity, label, name, type, mentions, pronouns, first_clause, last_clause, is_speaker,
-    is_named AND NOT is_speaker AND name IS NOT NULL AND coalesce(type, '') NOT IN ('identifier', 'money', 'time') AS is_topic,
+    is_named AND NOT is_speaker AND name IS NOT NULL
+        AND coalesce(type, '') NOT IN ('identifier', 'money', 'time') AS is_topic,
     is_final
 FROM coref.labels AS l, LATERAL (
     SELECT count(*) AS mentions, count(*) FILTER (WHERE form IN ('pronoun', 'speaker')) AS pronouns,
@@ -30,13 +31,14 @@ WHERE is_topic
 GROUP BY name
 ORDER BY mentions DESC, name;
 
--- Every mention, with its entity, its clause and its link.
+-- Every mention with its entity, link and clause: the rows of `resolve --output csv`.
 CREATE VIEW coref.mention_rows AS
-SELECT dialog_id, occurrence, clause, speaker, source_id, start_ms, end_ms, start, "end", m.text, kind, status,
-    entity, label, name, type, antecedent_clause, antecedent_start, antecedent_end, antecedent_text, confidence
+SELECT dialog_id, clause, source_id, start_ms, end_ms, speaker, start, "end", m.text, kind, status, entity, label, type,
+    antecedent_clause, antecedent_start, antecedent_end, antecedent_text, confidence, c.text AS clause_text, rewrite,
+    occurrence, name
 FROM coref.mentions AS m
 LEFT JOIN coref.labels USING (dialog_id, occurrence, entity)
-LEFT JOIN coref.clauses USING (dialog_id, occurrence, clause)
+LEFT JOIN coref.clauses AS c USING (dialog_id, occurrence, clause)
 LEFT JOIN coref.links USING (dialog_id, occurrence, clause, start, "end", kind);
 
 -- Every utterance about one entity, whatever words it uses for it.
