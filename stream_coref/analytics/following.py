@@ -31,6 +31,7 @@ async def open_consumer(source: Source, group: str | None) -> AsyncIterator[AIOK
         enable_auto_commit=False,
         auto_offset_reset="earliest",
         isolation_level="read_committed",
+        retry_backoff_ms=1000,  # each try is logged
     )
     try:
         await consumer.start()
