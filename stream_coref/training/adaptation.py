@@ -1,6 +1,5 @@
 """Refits the neural scorer's last stage, and with it the confidence, on labelled calls. Needs no torch."""
 
-import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,6 +20,7 @@ from stream_coref.models import last_stage
 from stream_coref.models.analyser import DialogAnalyser
 from stream_coref.models.last_stage import LastStage, Option
 from stream_coref.models.neural import NeuralScorer
+from stream_coref.training.saving import save_model
 
 FOLDS = 4
 _LEAST_OF_EACH = 20  # right and wrong options; with fewer, the weights stay as they are
@@ -72,9 +72,7 @@ def adapt(resolver: Resolver, dialogs: Sequence[LabelledDialog]) -> Adaptation:
 
 def save(stage: LastStage, source: Path, folder: Path) -> None:
     """Make `folder` the model in `source` with another last stage."""
-    if folder.resolve() != source.resolve():
-        shutil.copytree(source, folder, ignore=shutil.ignore_patterns("*.pt"), dirs_exist_ok=True)
-    (folder / last_stage.FILE).write_text(stage.model_dump_json())
+    save_model(source, folder, {last_stage.FILE: stage})
 
 
 def _mark(dialog: LabelledDialog, engine: Engine, recorder: _Recorder) -> list[Sample]:
