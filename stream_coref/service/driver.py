@@ -73,7 +73,7 @@ class _Consumer(kafka.Consumer):
                 for record in records:
                     partition.recover(record.offset, record.key or b"", record.value)
                 app.on_progress()
-        # Compaction can remove a partition's last records, so its position says more than its last record does.
+        # Kafka can remove a partition's last records, so its position says more than its last record does.
         return {
             TP(*tp): [ConsumerRecord(tp.topic, tp.partition, position - 1, 0, 0, b"", None, None, 0, 0, ())]
             for tp, position in app.positions(wanted).items()

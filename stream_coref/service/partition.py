@@ -13,12 +13,14 @@ from stream_coref.service.settings import WorkerSettings
 
 _ALARM_SECONDS = 0.01  # after a recovery every dialog's alarm is due, and clauses must not wait for them all
 _SWEEP_RETRY_SECONDS = 1
+_RENEWAL_SECONDS = 300
 _DRAFT_SECONDS = 1  # for a turn's formatted text, which never comes if formatting is off
 
 
 class Partition:
-    def __init__(self, settings: WorkerSettings, tools: Tools) -> None:
+    def __init__(self, settings: WorkerSettings, tools: Tools, now: float) -> None:
         self.journal = Journal()
+        self._taken_at = now
         self._tools = tools
         self._remember_seconds = settings.remember_seconds
         self._wait_seconds: dict[Wait, float] = {
@@ -48,7 +50,7 @@ class Partition:
         messages = dialog.handle(arrival, place)
         if dialog.id in self.journal:
             self._dialogs[dialog.id] = dialog
-            self._set_alarm(dialog.id, 0 if dialog.marker else min(self._deadlines(dialog).values(), default=0))
+            self._set_alarm(dialog.id, min(self._deadlines(dialog).values(), default=0))
         return messages, dialog.ending_at(place)
 
     def has_alarm_due(self, now: float) -> bool:
@@ -89,9 +91,15 @@ class Partition:
 
     def _deadlines(self, dialog: Dialog) -> dict[Timeout, float]:
         return {
-            Timeout(dialog.id, wait, began.offset): began.time + self._wait_seconds[wait]
+            Timeout(dialog.id, wait, began.offset): self._deadline(began.time, self._wait_seconds[wait])
             for wait, began in dialog.sequencer.waits.items()
         }
+
+    def _deadline(self, began: float, seconds: float) -> float:
+        """A wait that ran out while no worker served is renewed: the dialog's clauses may still await forwarding."""
+        if began + seconds < self._taken_at:
+            return self._taken_at + min(seconds, _RENEWAL_SECONDS)
+        return began + seconds
 
     def _load(self, dialog_id: str) -> Dialog:
         return self._dialogs.get(dialog_id) or Dialog(dialog_id, self.journal, self._tools)

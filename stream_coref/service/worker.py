@@ -11,7 +11,6 @@ import logging
 import time
 from collections.abc import AsyncIterable, Awaitable, Callable
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 from aiokafka import TopicPartition
@@ -63,7 +62,7 @@ class Batch:
 class Worker:
     def __init__(self, settings: WorkerSettings, tools: Tools, partitions: int) -> None:
         self._failure: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        self.app = app = App(settings, partial(Partition, settings, tools), self._note_progress)
+        self.app = app = App(settings, lambda: Partition(settings, tools, time.time()), self._note_progress)
         self._settings = settings
         self._intake = Intake(settings, partitions)
         self._outbox = Outbox(settings, app.producer, self._fail)

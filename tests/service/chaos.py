@@ -83,10 +83,10 @@ class Storm:
         self.running = []
 
     def clauses_out(self):
-        return sum(b'"type":"clause"' in copies[0][:20] for copies in self.cluster.collect().values())
+        return self.cluster.count("clause")
 
     def chains_out(self):
-        return sum(id.endswith("-chains") for id in self.cluster.collect())
+        return self.cluster.count("chains")
 
     def wait(self, condition, pause=0.1):
         while not condition():
@@ -98,6 +98,9 @@ class Storm:
                 self.running.remove(worker)
                 self.start()
             time.sleep(pause)
+
+    def wait_for_clauses(self, count):
+        self.wait(lambda: self.clauses_out() >= count)
 
     def send(self, records):
         for value, options in records:
@@ -136,19 +139,19 @@ class Storm:
         for chunk, clauses, fault in zip(plan.chunks, count_clauses(plan), faults, strict=True):
             self.send(chunk)
             if frozen:  # the others have taken over, and are ahead of it when it wakes
-                self.wait(lambda target=due + clauses // 4: self.clauses_out() > target)
+                self.wait_for_clauses(due + 0.7 * clauses)
                 time.sleep(PATIENT["session_seconds"] + 2)
                 frozen.process.send_signal(signal.SIGCONT)
                 self.running.append(frozen)
                 frozen = None
-            self.wait(lambda target=due + clauses * self.rng.uniform(0.1, 0.6): self.clauses_out() > target)
+            self.wait_for_clauses(due + clauses * self.rng.uniform(0.1, 0.6))
             due += clauses
             if fault == "freeze":
                 (frozen := self.pick()).process.send_signal(signal.SIGSTOP)
             else:
                 getattr(self, fault)()
             self.note(fault)
-        self.wait(lambda: self.clauses_out() >= due)
+        self.wait_for_clauses(due)
 
         self.send(plan.last_ends)
         self.kill_while_closing("kill during close")
@@ -246,8 +249,8 @@ def main():
     print(", ".join(f"{count} {name}" for name, count in storm.done.items()))
     print(
         f"{'FAILED' if failed else 'passed'} in {time.monotonic() - began:.0f} s: "
-        f"{options.dialogs * options.clauses} clauses, {len(expected)} events, {repeats} repeats, {plan.poison} poison; "
-        + ", ".join(f"{count} {name}" for name, count in faults_found.items())
+        f"{options.dialogs * options.clauses} clauses, {len(expected)} events, {repeats} repeats, "
+        f"{plan.poison} poison; " + ", ".join(f"{count} {name}" for name, count in faults_found.items())
     )
     sys.exit(bool(failed))
 

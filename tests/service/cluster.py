@@ -9,6 +9,7 @@ import sys
 import time
 import urllib.request
 import uuid
+from collections import Counter
 from pathlib import Path
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition
@@ -106,6 +107,7 @@ class Cluster:
         self.settings = {"bootstrap_servers": address, "name": self.kafka.name, **settings}
         self.workers = []
         self.copies = {}  # by event id, in order of first arrival
+        self._counts = Counter()
         self._readers = []
         asyncio.run(prepare_topics(self.kafka))
         self.producer = Producer(
@@ -156,8 +158,14 @@ class Cluster:
 
     def collect(self):
         for record in self.output.poll():
-            self.copies.setdefault(wire.decode(record.value())["id"], []).append(record.value())
+            event = wire.decode(record.value())
+            self._counts[event["type"]] += event["id"] not in self.copies
+            self.copies.setdefault(event["id"], []).append(record.value())
         return self.copies
+
+    def count(self, type):
+        self.collect()
+        return self._counts[type]
 
     def events(self, dialog_id=None, type=None):
         """The output so far, without repeats."""

@@ -24,7 +24,7 @@ class PaperWorker:
         """Lose all memory, recover from the changelog, and go back to the committed offset."""
         self.settings = WorkerSettings(**settings)
         self.intake = Intake(self.settings, 1)
-        self.partition = Partition(self.settings, Tools(resolver, Encoder(self.settings)))
+        self.partition = Partition(self.settings, Tools(resolver, Encoder(self.settings)), self.now)
         for offset, (key, value) in enumerate(self.changelog):
             self.partition.recover(offset, key, value)
         self.position = self.committed

@@ -91,7 +91,7 @@ def test_the_compose_stack_runs_natively(tmp_path):
 
         def is_stored():
             with suppress(psycopg.ProgrammingError), psycopg.connect(url) as database:
-                return database.execute("select count(*) from coref.utterances").fetchone()[0] >= 9
+                return database.execute("select count(*) from coref.clauses").fetchone()[0] >= 9
 
         def is_shown():
             token = services["viewer"]["environment"][f"{PREFIX}VIEW_TOKEN"]

@@ -101,6 +101,15 @@ def test_an_idle_dialog_closes_unless_a_clause_is_ahead_of_the_time_out_in_the_l
     assert [(event["dialog_id"], event["reason"]) for event in worker.events("chains")] == [("quiet", "idle")]
 
 
+def test_an_outage_leaves_time_to_forward_the_rest_of_a_call(worker, resolver):
+    worker.send(say("call", "Before."), key=b"elsewhere")
+    worker.append(say("call", "During."), key=b"elsewhere")
+    worker.now += HOUR
+    worker.restart(resolver)
+    worker.wait(1)
+    assert worker.texts() == ["Before.", "During."]
+
+
 def test_a_late_clause_is_a_dead_letter_and_the_chains_stand(worker):
     worker.send(*lamp_call("call"), say("call", "One more thing."), end("call"))
     assert worker.reasons() == ["late"]
@@ -202,9 +211,10 @@ def test_huge_events_come_in_parts_that_add_up(worker, resolver, monkeypatch):
     assert [m for part in parts for m in part["mentions"]] == whole[parts[0]["id"].removesuffix(".0")]["mentions"]
 
 
-def test_a_clause_whose_events_cannot_be_bounded_is_refused(worker):
-    text = "word " * 3999
-    worker.send(say("call", text, mentions=[{"start": start, "end": len(text)} for start in range(0, 5000, 5)]))
+def test_a_clause_whose_events_cannot_be_bounded_is_refused(worker, monkeypatch):
+    monkeypatch.setattr("stream_coref.service.resolving.MAX_CLAUSE_OUTPUT_BYTES", 20_000)
+    text = "word " * 200
+    worker.send(say("call", text, mentions=[{"start": start, "end": len(text)} for start in range(0, 200, 5)]))
     worker.send(*lamp_call("call"))
     assert worker.reasons() == ["too_large"]
     assert [event["clause"] for event in worker.events("clause")] == [0, 1, 2]
