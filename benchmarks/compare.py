@@ -6,7 +6,7 @@ lies between two of stream-coref on the same dialogs, and is compared with their
 
 import argparse
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
 from random import Random
@@ -28,6 +28,8 @@ from benchmarks.peers.corenlp import run_corenlp
 from benchmarks.peers.product import time_product
 
 Timer = Callable[[list[Call], list[Call]], Trial]
+
+RATIO = "stream-coref on the same dialogs"
 
 
 class Contender(NamedTuple):
@@ -68,7 +70,7 @@ def main() -> None:
             notes.append(f"{name} did not run: {error}.")
     print_table([row for row in rows.values() if len(row) > 1])
     if options.timing:
-        print(describe_machine(), race.describe())
+        print(describe_machine(), race.describe(rows))
     if options.accuracy:
         print(f"Accuracy is on the {len(labelled)} dialogs of {options.dev.name}.")
     for note in notes:
@@ -84,6 +86,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--no-timing", dest="timing", action="store_false")
     parser.add_argument("--rounds", type=int, default=3, help="trials of the bare MiniLM")
     parser.add_argument("--sample", type=int, default=10, help="dialogs that the slow peers are timed on")
+    parser.add_argument("--warm-up", type=int, default=4, help="other dialogs that CoreNLP reads before it is timed")
     parser.add_argument("--seed", type=int, default=0, help="of that sample")
     return parser.parse_args()
 
@@ -108,32 +111,44 @@ class Race:
         self._calls = calls
         self._sample = draw_sample(calls, options.sample, options.seed)
         unsampled = [call for call in calls if call not in self._sample]
-        self._warm_up = draw_sample(unsampled or calls, options.sample, options.seed)
+        self._warm_up = draw_sample(unsampled or calls, max(1, options.warm_up), options.seed)
         self._own_on_all: list[Trial] = []
 
     def run(self, timer: Timer, *, slow: bool) -> Row:
         calls, rounds = (self._sample, 1) if slow else (self._calls, self._options.rounds)
         own = [] if slow else self._own_on_all
         if timer is time_product:
-            return _summarise(own or [self._try(timer, calls) for _ in range(rounds)])
+            return _summarise(own or [self._try(timer, calls) for _ in range(rounds)]) | {RATIO: ""}
         own.append(self._try(time_product, calls))
         trials, ratios = [], []
         for _ in range(rounds):
             trials.append(self._try(timer, calls))
             own.append(self._try(time_product, calls))
             ratios.append(mean(trial.rate for trial in own[-2:]) / trials[-1].rate)
-        return _summarise(trials) | {"stream-coref on the same dialogs": _word_ratios(ratios)}
+        return _summarise(trials) | {RATIO: _word_ratios(ratios)}
 
-    def describe(self) -> str:
+    def describe(self, names: Collection[str]) -> str:
+        """How the contenders with these names were timed."""
         options = self._options
-        return (
-            f"stream-coref and MiniLM read all {len(self._calls)} dialogs of {options.corpus.name} "
-            f"({count_clauses(self._calls):,} clauses), in turns; figures are medians of {options.rounds} rounds. "
-            f"The others read {len(self._sample)} of them ({count_clauses(self._sample):,} clauses), one from each "
-            f"band of length, drawn with seed {options.seed}. Live, distilroberta-base reads the last "
-            f"{encoders.WINDOW} tokens again, and is timed at every {encoders.LIVE_STRIDE}th of those clauses. "
-            f"CoreNLP first warms up on {len(self._warm_up)} more dialogs, and its memory is with a roomy heap."
-        )
+        methods = {
+            ("stream-coref", "minilm"): (
+                f"Quick contenders read all {len(self._calls)} dialogs of {options.corpus.name} "
+                f"({count_clauses(self._calls):,} clauses), by turns; figures are medians (rounds: {options.rounds})."
+            ),
+            ("distilroberta", "corenlp"): (
+                f"Slow peers read {len(self._sample)} dialogs of {options.corpus.name} "
+                f"({count_clauses(self._sample):,} clauses), one from each band of length, with seed {options.seed}."
+            ),
+            ("distilroberta-live",): (
+                f"Live, distilroberta-base reads the last {encoders.WINDOW} tokens again at each clause, and is timed "
+                f"at every {encoders.LIVE_STRIDE}th."
+            ),
+            ("corenlp",): (
+                f"CoreNLP is given the speakers and warms up on {len(self._warm_up)} other dialogs; its time leaves "
+                "out the JVM's compiler, and its memory is with a roomy heap."
+            ),
+        }
+        return " ".join(text for starts, text in methods.items() if any(name.startswith(starts) for name in names))
 
     def _try(self, timer: Timer, calls: list[Call]) -> Trial:
         return in_new_process(timer, calls, self._warm_up)

@@ -21,9 +21,12 @@ def clock(pid: int | None = None) -> float:
     """Seconds, for timing this process or the one with `pid`."""
     if not CPU_CLOCK:
         return time.perf_counter()
-    if pid is None:
-        return time.process_time()
-    user, system = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return time.process_time() if pid is None else cpu_seconds(Path(f"/proc/{pid}"))
+
+
+def cpu_seconds(folder: Path) -> float:
+    """Of the process or thread that has this folder in /proc."""
+    user, system = (folder / "stat").read_text().rpartition(")")[2].split()[11:13]
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 
 from benchmarks.calls import Call, count_clauses
-from benchmarks.measuring import clock, memory
+from benchmarks.measuring import clock, cpu_seconds, memory
 from benchmarks.peers import Span, Trial, UnavailableError
 
 _HERE = Path(__file__).parent
@@ -17,15 +17,22 @@ _JVM = ["java", "-Xms3g", "-Xmx6g", "-XX:+UseSerialGC"]  # room enough that coll
 
 
 def run_corenlp(algorithm: str, calls: list[Call], warm_up: list[Call]) -> Trial:
-    """`warm_up` waits out the loading of the models, and gives the JVM time to compile."""
+    """`warm_up` waits out the loading of the models, and gives the JVM time to compile the busiest code."""
     command = [*_JVM, "-cp", _find_jars(), str(_HERE / "CoreNlp.java"), algorithm]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, encoding="utf-8") as java:
         resolve = partial(_resolve, java)
         for call in warm_up:
             resolve(call)
-        start = clock(java.pid)
+        start = _clock_without_compiling(java.pid)
         chains = [resolve(call) for call in calls]
-        return Trial(count_clauses(calls), clock(java.pid) - start, memory(java.pid, peak=True), chains=chains)
+        seconds = _clock_without_compiling(java.pid) - start
+        return Trial(count_clauses(calls), seconds, memory(java.pid, peak=True), chains=chains)
+
+
+def _clock_without_compiling(pid: int) -> float:
+    """The JIT compiler takes much of one core for minutes, which a server that stays up would pay only once."""
+    threads = Path(f"/proc/{pid}/task").iterdir()
+    return clock(pid) - sum(cpu_seconds(thread) for thread in threads if "Compiler" in (thread / "comm").read_text())
 
 
 def _resolve(java: "subprocess.Popen[str]", call: Call) -> list[list[Span]]:
