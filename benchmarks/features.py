@@ -1,6 +1,6 @@
 """The cost of each feature, through the library and the command line, on a short call, many calls and a long call.
 
-Everything runs on one core, in fresh processes. The defaults take about three minutes; `--calls 10000 --full`, hours.
+Everything runs on one core, in fresh processes. The defaults take about four minutes; `--calls 10000` takes hours.
 """
 
 import argparse
