@@ -137,6 +137,8 @@ class Stream:
         if dialog_id not in self._open:
             self._open[dialog_id] = self._resolver.new_engine(dialog_id), Inbox()
         engine, inbox = self._open[dialog_id]
+        if not inbox.has_seen(event):
+            engine.check_room(inbox.held)
         return [output for clause in inbox.offer(event) for output in engine.add(clause).events]
 
     def finish(self) -> list[Output]:

@@ -80,6 +80,15 @@ def test_a_dialog_past_its_limit_still_gives_its_chains(resolver, monkeypatch):
     assert len(dialog.close()) == 1
 
 
+def test_clauses_held_behind_a_gap_count_towards_the_limit(resolver, monkeypatch):
+    monkeypatch.setattr(engine, "MAX_DIALOG_CLAUSES", 1)
+    stream = resolver.stream()
+    stream.feed(Clause(dialog_id="d", speaker="agent", text="Hello", seq=1))
+    with pytest.raises(InputError, match="at most 1 clauses"):
+        stream.feed(Clause(dialog_id="d", speaker="agent", text="Hello", seq=2))
+    assert [event.type for event in stream.finish()] == ["clause", "chains"]
+
+
 def test_a_stream_drops_redeliveries_and_refuses_what_follows_the_end(resolver):
     stream = resolver.stream()
     first, second = (Clause(dialog_id="d", speaker="agent", text="Hello", seq=seq) for seq in (0, 1))

@@ -52,8 +52,7 @@ class Engine:
 
     def add(self, clause: Clause) -> ResolvedClause:
         """Resolve the next clause, and append its record to `records`."""
-        if len(self.records) >= MAX_DIALOG_CLAUSES:
-            raise InputError(f"a dialog holds at most {MAX_DIALOG_CLAUSES:,} clauses; end it and use a new dialog_id")
+        self.check_room()
         analysis = self._analyser.analyse(clause, self.state, None)
         acts = analysis.dialog_acts if clause.dialog_acts is None else clause.dialog_acts
         stack = analysis.task_stack if clause.task_stack is None else clause.task_stack
@@ -61,6 +60,11 @@ class Engine:
         verdicts = tuple(self.state.verdicts[self.state.clauses[-1].first_markable :])
         self.records.append(Record(clause, tuple(analysis.markables), verdicts, acts, stack))
         return self._reporter.report_clause(self._digest.hexdigest(), clause, analysis)
+
+    def check_room(self, promised: int = 0) -> None:
+        """Raise unless one more clause fits, after those that the caller has accepted but not added yet."""
+        if len(self.records) + promised >= MAX_DIALOG_CLAUSES:
+            raise InputError(f"a dialog holds at most {MAX_DIALOG_CLAUSES:,} clauses; end it and use a new dialog_id")
 
     def replay(self, record: Record) -> None:
         """Take in a clause that was resolved before."""

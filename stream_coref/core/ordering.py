@@ -16,6 +16,10 @@ class Inbox:
         """Whether clauses are held behind a gap in `seq`."""
         return bool(self._held)
 
+    @property
+    def held(self) -> int:
+        return len(self._held)
+
     def has_seen(self, clause: Clause) -> bool:
         return clause.seq in self._seen or clause.id in self._seen
 

@@ -1,8 +1,10 @@
 """Words the state as events."""
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from functools import reduce
 from itertools import islice
+from operator import attrgetter
 
 from stream_coref.core.aliases import Aliases
 from stream_coref.core.analysis import Analysis, Markable
@@ -102,7 +104,8 @@ class Reporter:
         antecedent = self._state.verdicts[markable.id].antecedent
         if antecedent is not None:
             return self._state.markables[antecedent]
-        return next((earlier for earlier in reversed(entity.mentions) if earlier.id < markable.id), None)
+        position = bisect_left(entity.mentions, markable.id, key=attrgetter("id"))
+        return entity.mentions[position - 1] if position else None
 
     def _find_focus(self) -> tuple[str, ...]:
         """The entities of the cache that were mentioned last, apart from the speakers; the latest first."""
