@@ -9,6 +9,7 @@ import random
 import threading
 import time
 from collections import defaultdict, deque
+from statistics import mean
 
 import psutil
 
@@ -75,24 +76,29 @@ def main() -> None:
     parser.add_argument("--rate", type=float, help="clauses/s for the latency trial; by default half of one worker's")
     options = parser.parse_args()
     events, clauses = interleave(cut_calls(options.corpus, options.calls, 30)), options.calls * 30
-    library = in_new_process(time_library, events)
+    trials = {}
+    with kafka() as (address, folder):
+        before = in_new_process(time_library, events)
+        with Cluster(address, folder, PARTITIONS) as cluster:
+            start_workers(cluster, 1)
+            trials["One worker, a backlog"] = alone = time_backlog(cluster, events)
+        after = in_new_process(time_library, events)
+        with Cluster(address, folder, PARTITIONS) as cluster:
+            start_workers(cluster, 2)
+            trials["Two workers, a backlog"] = time_backlog(cluster, events)
+        with Cluster(address, folder, PARTITIONS) as cluster:
+            start_workers(cluster, 1)
+            *live, latencies = time_live(cluster, events, options.rate or clauses / alone[0] / 2)
+    library = [mean(pair) for pair in zip(before, after, strict=True)]  # a machine's speed drifts
 
     def row(name: str, wall: float, cpu: float) -> dict[str, object]:
         speeds = {"Clauses/s": clauses / wall, "Per CPU second": clauses / cpu}
         return {"Run": name, **speeds, "Of the library's": f"{library[1] / cpu:.0%}"}
 
-    rows = [row("Library", *library)]
-    with kafka() as (address, folder):
-        for count, name in ((1, "One worker, a backlog"), (2, "Two workers, a backlog")):
-            with Cluster(address, folder, PARTITIONS) as cluster:
-                start_workers(cluster, count)
-                rows.append(row(name, *time_backlog(cluster, events)))
-        with Cluster(address, folder, PARTITIONS) as cluster:
-            start_workers(cluster, 1)
-            wall, cpu, latencies = time_live(cluster, events, options.rate or rows[1]["Clauses/s"] / 2)
+    rows = [row("Library", *library), *(row(name, *times) for name, times in trials.items())]
     percentiles = {f"p{percent} ms": percentile(latencies, percent) for percent in (50, 99)}
     print(f"{clauses:,} clauses, {PARTITIONS} partitions, {len(os.sched_getaffinity(0))} cores for everything.\n")
-    print_table([*rows, row("One worker, half load", wall, cpu) | percentiles])
+    print_table([*rows, row("One worker, half load", *live) | percentiles])
 
 
 if __name__ == "__main__":

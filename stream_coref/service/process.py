@@ -5,6 +5,7 @@ import gc
 import logging
 import os
 import signal
+import sys
 from typing import NoReturn
 
 from stream_coref.api import load
@@ -52,6 +53,7 @@ async def _run(settings: WorkerSettings, tools: Tools, partitions: int) -> int:
     worker = Worker(settings, tools, partitions)
     serve_health(settings.http_host, settings.http_port, {"/live": worker.is_live, "/ready": worker.is_ready})
     metrics.READY.set_function(worker.is_ready)
+    sys.setswitchinterval(0.001)  # or a finished clause's events wait 5 ms for the thread that has the next one
     gc.freeze()  # the libraries and the model need no collecting
 
     stop = asyncio.Event()

@@ -82,12 +82,6 @@ class Storm:
         self.settings = PATIENT
         self.running = []
 
-    def clauses_out(self):
-        return self.cluster.count("clause")
-
-    def chains_out(self):
-        return self.cluster.count("chains")
-
     def wait(self, condition, pause=0.1):
         while not condition():
             if time.monotonic() > self.deadline:
@@ -100,7 +94,7 @@ class Storm:
             time.sleep(pause)
 
     def wait_for_clauses(self, count):
-        self.wait(lambda: self.clauses_out() >= count)
+        self.wait(lambda: self.cluster.count("clause") >= count)
 
     def send(self, records):
         for value, options in records:
@@ -153,18 +147,17 @@ class Storm:
             self.note(fault)
         self.wait_for_clauses(due)
 
+        ended = self.cluster.count("end")
         self.send(plan.last_ends)
-        self.kill_while_closing("kill during close")
+        self.kill_all_when(lambda: self.cluster.count("end") > ended, "kill during close")
         self.settings = HASTY
         for _ in range(len(self.running)):
             self.running.pop(0).stop(signal.SIGTERM)
             self.start()
-        self.kill_while_closing("kill during time-out")
+        self.kill_all_when(lambda: self.cluster.count("idle"), "kill during time-out")
 
-    def kill_while_closing(self, name):
-        """Strike every worker as soon as one more dialog's chains are out."""
-        before = self.chains_out()
-        self.wait(lambda: self.chains_out() > before, pause=0.005)
+    def kill_all_when(self, condition, name):
+        self.wait(condition, pause=0.005)
         victims, self.running = self.running, []
         for worker in victims:
             worker.stop()
@@ -173,7 +166,10 @@ class Storm:
 
     def note(self, fault):
         self.done[fault] += 1
-        print(f"{fault}: {self.clauses_out()} clauses and {self.chains_out()} chains are out", flush=True)
+        print(
+            f"{fault}: {self.cluster.count('clause')} clauses and {self.cluster.count('chains')} chains are out",
+            flush=True,
+        )
 
 
 def count_clauses(plan):

@@ -159,13 +159,14 @@ class Cluster:
     def collect(self):
         for record in self.output.poll():
             event = wire.decode(record.value())
-            self._counts[event["type"]] += event["id"] not in self.copies
+            if event["id"] not in self.copies:
+                self._counts.update([event["type"], event.get("reason")])
             self.copies.setdefault(event["id"], []).append(record.value())
         return self.copies
 
-    def count(self, type):
+    def count(self, type_or_reason):
         self.collect()
-        return self._counts[type]
+        return self._counts[type_or_reason]
 
     def events(self, dialog_id=None, type=None):
         """The output so far, without repeats."""

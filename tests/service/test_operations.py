@@ -4,6 +4,7 @@ import json
 import logging
 import signal
 import sys
+import time
 
 import msgpack
 import psutil
@@ -125,16 +126,16 @@ def test_recovery_from_a_changelog_that_was_compacted_or_emptied(broker, admin, 
         wait_until(lambda: len(cluster.events(type="chains")) == 5 and len(live_rows()) == 2, "the sweep")
         assert worker.stop(signal.SIGTERM) == 0
         configure(admin, topic, max_compaction_lag_ms=1, delete_retention_ms=1, min_cleanable_dirty_ratio=0)
-        home = live_rows()[0].partition()
+        home, nudge = live_rows()[0].partition(), msgpack.packb(["nobody", 0, 0, 0])
         (emptied,) = admin.delete_records([TopicPartition(topic, 1 - home, OFFSET_END)]).values()
         assert emptied.result().low_watermark > 0
 
         def is_compacted():
-            # Kafka ends a segment, and so cleans it, only on a write.
-            cluster.send(None, topic=topic, partition=home, key=msgpack.packb(["a", 0, 0, 0]))
+            cluster.send(None, topic=topic, partition=home, key=nudge)  # Kafka ends a segment only on a write
+            time.sleep(1)
             reader = cluster.reader(topic)
             wait_until(lambda: reader.poll(1), "the rows")
-            return reader.is_at_end() and len(reader.records) < 6
+            return len({record.key() for record in reader.records} - {nudge}) == 2
 
         wait_until(is_compacted, "the tombstones to go")
         cluster.start_worker()
