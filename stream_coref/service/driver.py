@@ -25,7 +25,7 @@ Records = dict[TopicPartition, list[ConsumerRecord]]
 _POLL_MS = 200
 
 
-class JournalStore(memory.Store):
+class JournalStore(memory.Store):  # type: ignore[type-arg]
     """The table's storage: a `Partition` for each one that is assigned."""
 
     def __init__(self, app: "App", table: Any, new_partition: Callable[[], Partition]) -> None:
@@ -33,7 +33,7 @@ class JournalStore(memory.Store):
         self.partitions: dict[int, Partition] = {}
         self._new_partition = new_partition
 
-    async def on_rebalance(self, assigned: set[TP], *_: Any, **__: Any) -> None:  # type: ignore[override]
+    async def on_rebalance(self, assigned: set[TP], *_: Any, **__: Any) -> None:
         numbers = [tp.partition for tp in assigned if tp.topic == self.table.changelog_topic.get_topic_name()]
         self.partitions = {number: self.partitions.get(number) or self._new_partition() for number in numbers}
 
