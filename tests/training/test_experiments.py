@@ -34,7 +34,7 @@ def read_table(output, name):
 def test_stack_cache_prints_the_whole_grid(corpus):
     output = run("stack-cache", corpus, "--folds", 2, "--output", "jsonl")
     scores = read_table(output, "scores")
-    assert len({(row["pairs"], row["attention"], row["features"], row["clustering"]) for row in scores}) == 3 * 6 * 2
+    assert len({(row["pairs"], row["attention"], row["features"], row["clustering"]) for row in scores}) == 10 + 2 + 6
     assert all(20 < row["muc"] < 100 for row in scores)
     muc = {row["model"]: row["muc"] for row in scores if (row["pairs"], row["clustering"]) == ("between", "components")}
     first = read_table(output, "differences")[0]

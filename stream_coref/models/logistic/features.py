@@ -112,4 +112,4 @@ def encode_pairs(pairs: Sequence[tuple[Mention, Mention]]) -> NDArray[np.int32]:
         a.grams + b.grams + (b.grams_before if b.position == a.position + 1 else _NOTHING_BETWEEN) for a, b in pairs
     )
     hashes = np.hstack([grams, np.frombuffer(words, "<u4").reshape(-1, len(_ROLES)) * _ROLES])
-    return (hashes >> np.uint64(64 - _BITS)).astype(np.int32)
+    return np.asarray(hashes >> np.uint64(64 - _BITS), np.int32)

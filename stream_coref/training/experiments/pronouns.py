@@ -98,7 +98,7 @@ class Experiment:
         }
 
     def _classify_pronouns(self, dialog: AnalysedDialog) -> dict[int, str]:
-        discourse, classes = Discourse(self._usage), {}
+        discourse, classes = Discourse(self._usage), dict[int, str]()
 
         def observe(state: DialogState, analysis: Analysis, group: Sequence[Markable]) -> None:
             discourse.add(state, analysis, group)

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import product
 from typing import NamedTuple
 
@@ -18,11 +19,24 @@ from stream_coref.models.logistic.scorer import Classifier
 from stream_coref.models.pairwise import choose_antecedent
 from stream_coref.training.experiments.tables import Progress, Row, compare, percent, total
 from stream_coref.training.papers.analysed import AnalysedDialog, analyse_dialog
-from stream_coref.training.papers.logistic import SCHEMES, Examples, Pairs, collect_pairs, score_pairs
+from stream_coref.training.papers.logistic import Examples, Pairs, collect_pairs, score_pairs
 
 FOLDS = 10
 
-Results = dict[str, list[Tally]]  # by metric, then by dialog
+
+@dataclass
+class Results:
+    tallies: defaultdict[str, list[Tally]] = field(default_factory=lambda: defaultdict(list))  # one for each dialog
+    fallbacks: int = 0  # dialogs in which the clustering hit its bound
+
+    def summarise(self) -> Row:
+        muc = total(self.tallies["muc"])
+        return {
+            "muc_precision": percent(muc.precision),
+            "muc_recall": percent(muc.recall),
+            **{metric: percent(total(tallies).f1) for metric, tallies in self.tallies.items()},
+            "fallbacks": self.fallbacks,
+        }
 
 
 class Model(NamedTuple):
@@ -38,6 +52,9 @@ MODELS = {
     "all, basic": Model("all", "basic"),
     "all, full": Model("all", "task+dialog+basic"),
 }
+# The models that each scheme of training pairs is tried with. As in the paper, the ILP runs only under a stack or a
+# cache. It runs on `every`: the other two overlink, and their large components take it minutes for each row.
+GRID = {"between": list(MODELS), "closest": ["strong stack", "strong cache"], "every": list(MODELS)}
 _CONTRASTS = [
     ("strong stack", "baseline"),
     ("strong cache", "baseline"),
@@ -45,6 +62,8 @@ _CONTRASTS = [
     ("hybrid", "strong cache"),
     ("all, full", "all, basic"),
     ("all, full", "strong stack"),
+    ("strong stack, ilp", "strong stack"),
+    ("strong cache, ilp", "strong cache"),
 ]
 _METRICS = "muc", "b3", "ceafm"
 
@@ -60,47 +79,44 @@ def run_experiment(dialogs: Sequence[AnalysedDialog], folds: int, progress: Prog
     yield from _describe_corpus(dialogs)
     attentions = list(dict.fromkeys(model.attention for model in MODELS.values()))
     corpus = [collect_pairs(dialog, attentions) for dialog in progress(dialogs, "Pairing")]
-    results: dict[tuple[str, str, str], Results] = {}
-    for scheme, name in progress(list(product(SCHEMES, MODELS)), "Cross-validating"):
-        model = MODELS[name]
-        examples = Examples.build(corpus, model.attention, scheme, model.features.split("+"))
-        classifiers = [examples.fit(examples.dialogs % folds != fold) for fold in range(folds)]
-        by_clustering, fallbacks = _evaluate(dialogs, corpus, classifiers, model.attention)
-        for clustering, own in by_clustering.items():
-            results[scheme, name, clustering] = own
-            muc = total(own["muc"])
-            yield {
-                "table": "scores",
-                **{"pairs": scheme, "model": name, **model._asdict(), "clustering": clustering},
-                **{"muc_precision": percent(muc.precision), "muc_recall": percent(muc.recall)},
-                **{metric: percent(total(tallies).f1) for metric, tallies in own.items()},
-                "fallbacks": fallbacks[clustering],
-            }
-    for scheme in SCHEMES:
-        sides = {f"{a} - {b}": ((a, "components"), (b, "components")) for a, b in _CONTRASTS}
-        sides["strong stack: ilp - components"] = ("strong stack", "ilp"), ("strong stack", "components")
-        for (contrast, (first, second)), metric in product(sides.items(), _METRICS):
-            figures = compare(results[scheme, *first][metric], results[scheme, *second][metric])
-            yield {"table": "differences", "pairs": scheme, "contrast": contrast, "metric": metric, **figures}
+    for scheme, names in GRID.items():
+        results: dict[str, Results] = {}
+        for name in progress(names, f"Cross-validating ({scheme})"):
+            model = MODELS[name]
+            examples = Examples.build(corpus, model.attention, scheme, model.features.split("+"))
+            classifiers = [examples.fit(examples.dialogs % folds != fold) for fold in range(folds)]
+            clusterings = ["components", "ilp"] if scheme == "every" and model.attention != "all" else ["components"]
+            for clustering, own in _evaluate(dialogs, corpus, classifiers, model.attention, clusterings).items():
+                results[name if clustering == "components" else f"{name}, {clustering}"] = own
+                cell = {"pairs": scheme, "model": name, **model._asdict(), "clustering": clustering}
+                yield {"table": "scores", **cell, **own.summarise()}
+        for (first, second), metric in product(_CONTRASTS, _METRICS):
+            if first in results and second in results:
+                figures = compare(results[first].tallies[metric], results[second].tallies[metric])
+                contrast = {"pairs": scheme, "contrast": f"{first} - {second}", "metric": metric}
+                yield {"table": "differences", **contrast, **figures}
 
 
 def _evaluate(
-    dialogs: Sequence[AnalysedDialog], corpus: Sequence[Pairs], classifiers: Sequence[Classifier], attention: str
-) -> tuple[dict[str, Results], Counter[str]]:
-    """Each clustering's results with singletons, and in how many dialogs it gave up."""
-    results: dict[str, Results] = {name: defaultdict(list) for name in CLUSTERINGS}
-    fallbacks: Counter[str] = Counter()
+    dialogs: Sequence[AnalysedDialog],
+    corpus: Sequence[Pairs],
+    classifiers: Sequence[Classifier],
+    attention: str,
+    clusterings: Sequence[str],
+) -> dict[str, Results]:
+    """Score each dialog, singletons included, with the classifier of its fold."""
+    results = {name: Results() for name in clusterings}
     for number, (dialog, pairs) in enumerate(zip(dialogs, corpus, strict=True)):
         state = _resolve(dialog, score_pairs(classifiers[number % len(classifiers)], pairs, attention))
         true = _find_chains(dialog)
         scored = {id_ for chain in true for id_ in chain}
-        for name, cluster in CLUSTERINGS.items():
-            clusters = cluster(state)
-            fallbacks[name] += clusters is None
+        for name, own in results.items():
+            clusters = CLUSTERINGS[name](state)
+            own.fallbacks += clusters is None
             found = [ids for ids in clusters or connect_components(state) if ids[0] in scored]
             for metric, tally in tally_chains(true, found).items():
-                results[name][metric].append(tally)
-    return results, fallbacks
+                own.tallies[metric].append(tally)
+    return results
 
 
 def _resolve(dialog: AnalysedDialog, scored: dict[int, list[tuple[float, int]]]) -> DialogState:

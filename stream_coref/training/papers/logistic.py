@@ -21,7 +21,7 @@ from stream_coref.training.papers.analysed import AnalysedDialog
 Mask = NDArray[np.bool_]
 
 _PENALTY = 10.0
-_STEPS = 500_000  # one for each pair seen; a small corpus is gone through more often
+_STEPS = 200_000  # one for each pair seen; a small corpus is gone through more often
 _LEAST_EPOCHS, _MOST_EPOCHS = 3, 30
 _RATE = 0.01
 
