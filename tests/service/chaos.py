@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -220,7 +221,7 @@ def main():
     for n, fault in enumerate(["join", "freeze", "leave", "restart_broker", "join", "leave"], 1):
         faults.insert(n * (options.kills + 6) // 7, fault)
     plan = make_plan(options.dialogs, options.clauses, len(faults), rng)
-    expected = expect(plan)
+    library = ProcessPoolExecutor(1).submit(expect, plan)  # it works while the workers wait out their time-outs
 
     with tempfile.TemporaryDirectory(prefix="chaos-") as folder, Broker(folder) as broker:
         if options.logs:
@@ -229,11 +230,13 @@ def main():
             storm = Storm(cluster, broker, rng, began + options.seconds)
             try:
                 storm.run(plan, faults)
+                expected = library.result()
                 storm.wait(
                     lambda: expected.keys() <= cluster.collect().keys() and count_letters(cluster) >= plan.poison
                 )
             except TimeoutError:
                 storm.done["time-outs of this run"] += 1
+                expected = library.result()
             for worker in storm.running:
                 worker.stop(signal.SIGTERM)
             while not cluster.output.is_at_end():
