@@ -1,8 +1,9 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+CORPORA ?= ../shared/corpora
 
-.PHONY: bench broker chaos demo test lint
+.PHONY: bench broker chaos demo lint model test
 
 demo: $(VENV)/.installed  ## Resolve a bundled call
 	$(BIN)/stream-coref resolve examples/call.txt
@@ -22,8 +23,14 @@ broker:  ## Run Apache Kafka on 127.0.0.1:9092 until Ctrl-C; needs Java 17 and M
 chaos: $(VENV)/.tested  ## Break workers and the broker, then compare the output with the library's
 	$(BIN)/python -m tests.service.chaos $(CHAOS)
 
-bench: $(VENV)/.benched  ## Time and score stream-coref beside its peers; CoreNLP needs Java 17 and Maven
+bench: $(VENV)/.trainable  ## Time and score stream-coref beside its peers; CoreNLP needs Java 17 and Maven
 	$(BIN)/python -m benchmarks.compare $(if $(CORPUS),--corpus '$(CORPUS)') $(if $(DEV),--dev '$(DEV)') $(BENCH)
+
+model: $(VENV)/.trainable  ## Train a model into runs/model; give the command again to resume
+	$(BIN)/stream-coref train $(CORPORA)/helpline/train.jsonl data/*-train.jsonl data/public-labels.jsonl \
+		--texts $(CORPORA)/unlabelled.jsonl --auxiliary $(CORPORA)/gum/train.jsonl --out runs/model
+	$(BIN)/stream-coref fit $(CORPORA)/helpline/train.jsonl data/written-train.jsonl \
+		--unlabelled $(CORPORA)/unlabelled.jsonl --model runs/model --out runs/model
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
@@ -40,6 +47,6 @@ $(VENV)/.linted: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[lint,test]'
 	touch $@
 
-$(VENV)/.benched: pyproject.toml | $(BIN)/python
+$(VENV)/.trainable: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[train]'
 	touch $@

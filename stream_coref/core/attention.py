@@ -17,9 +17,10 @@ _REACH = 1000  # markables; keeps the cost of a clause bounded in a call of any 
 _NON_NOMINAL_REACH = 5  # clauses
 
 # What `combined` takes from each source.
-_FROM_CACHE = 20
-_FROM_STACK = 16
-_OLDER = 16
+_LATEST = 36
+_FROM_STACK = 12  # entities
+_OLDER = 12
+_NAMES = 2  # of each, from its last few mentions
 _NON_NOMINAL = 8
 _PER_HEAD = 3
 _SEARCHED = 80
@@ -52,15 +53,17 @@ def attend_stack(state: DialogState, _: Sequence[Markable]) -> list[Markable]:
 
 
 def attend_combined(state: DialogState, pending: Sequence[Markable]) -> list[Markable]:
-    """The cache; then one name for each of the latest other entities, on the stack or not; then any repeated noun."""
-    found = _nominal(state, cache_start(state), _SEARCHED)[-_FROM_CACHE:]
-    offered = {markable.id for markable in found}
+    """The latest mentions; then names of the latest other entities, on the stack or not; then any repeated noun."""
+    found = _nominal(state, 0, 4 * _LATEST)[-_LATEST:]
+    offered_from = found[0].id if found else len(state.markables)
     room = {True: _FROM_STACK, False: _OLDER}
     for entity in islice(reversed(state.recent_entities), _SEARCHED):
-        name = entity.latest_named
-        if name is not None and name.id not in offered and room[on_stack := is_on_stack(state, name)]:
-            room[on_stack] -= 1
-            found.append(name)
+        if entity.mentions[0].id < offered_from and entity.latest_named is not None:
+            latest = entity.mentions[-4 * _NAMES :]
+            names = [m for m in latest if not m.is_pronoun and m.id < offered_from] or [entity.latest_named]
+            if room[on_stack := is_on_stack(state, names[-1])]:
+                room[on_stack] -= 1
+                found += names[-_NAMES:]
     for markable in pending:
         found += state.by_head.get(markable.head, [])[-_PER_HEAD:]
     return _with_non_nominal(state, found)

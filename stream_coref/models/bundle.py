@@ -34,7 +34,7 @@ class Manifest(BaseModel):
     encoder: str
     first_piece: int  # the id that opens a sequence
     labels: Labels
-    rewrite_threshold: float = 0.8
+    rewrite_threshold: float = 0.73  # chosen on the dev sets, for nine right rewrites in ten
 
 
 class Bundle:

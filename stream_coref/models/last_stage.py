@@ -72,7 +72,7 @@ class LastStage(BaseModel):
     nouns: list[float] = [1.0]
     # The least confidence at which to link. A pronoun nearly always refers to something, so a guess pays sooner.
     pronoun_threshold: float = 0.3
-    noun_threshold: float = 0.45
+    noun_threshold: float = 0.42
 
     def confidence(self, anaphor: Markable, features: list[float]) -> float:
         return 1 / (1 + exp(-sum(map(mul, self.pronouns if anaphor.is_pronoun else self.nouns, features))))
