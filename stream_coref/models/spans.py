@@ -15,6 +15,7 @@ KINDS: tuple[Kind, ...] = ("np", "vp", "s")
 
 # Logits. Only the verb phrases and sentences that something refers to are labelled, so their scores are low.
 _THRESHOLDS = np.array([-1.0, -6.5, -6.5], np.float32)[:, None, None]
+_COORDINATION_THRESHOLD = -5.0
 _WORDS_PER_NON_NOMINAL = 8
 
 
@@ -48,7 +49,19 @@ def select_spans(text: str, words: Sequence[Word], scores: NDArray[np.float32]) 
             if (key := (head.start, is_coordination(inside, head))) not in heads:  # one phrase for each head
                 heads.add(key)
                 nominal.append(span)
+    _add_coordinations(words, scores[0], nominal)
     return in_reading_order(nominal + others)
+
+
+def _add_coordinations(words: Sequence[Word], scores: NDArray[np.float32], nominal: list[WordSpan]) -> None:
+    """Offer "a lamp and a rug" to a later "they". It is seldom labelled unless one follows, so its score is low too."""
+    for place, word in enumerate(words):
+        if word.text != "and" or any(span.first < place < span.last for span in nominal):
+            continue
+        firsts = [span.first for span in nominal if span.last == place - 1]
+        lasts = [span.last for span in nominal if span.first == place + 1]
+        if firsts and lasts and scores[min(firsts), max(lasts)] > _COORDINATION_THRESHOLD:
+            nominal.append(WordSpan(min(firsts), max(lasts), "np"))
 
 
 def find_certain_pronouns(text: str, words: Sequence[Word]) -> list[WordSpan]:
