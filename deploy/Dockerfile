@@ -2,6 +2,7 @@
 FROM python:3.12-slim AS build
 WORKDIR /source
 COPY pyproject.toml README.md ./
+COPY docs/model.md docs/
 COPY stream_coref stream_coref
 RUN python -m venv /opt/stream-coref && /opt/stream-coref/bin/pip install --no-cache-dir .
 

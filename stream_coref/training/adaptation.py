@@ -1,7 +1,9 @@
 """Refits the neural scorer's last stage, and with it the confidence, on labelled calls. Needs no torch."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +25,7 @@ from stream_coref.models.neural import NeuralScorer
 from stream_coref.training.saving import save_model
 
 FOLDS = 4
+_ROUNDS = 2  # the features depend on earlier links and their confidence, which new weights change
 _LEAST_OF_EACH = 20  # right and wrong options; with fewer, the weights stay as they are
 _FREEDOM = 0.1  # scikit-learn's C: how far the weights may move from the present ones
 _RESCALING = 10.0  # the present weights as a whole are held back far less than each one
@@ -54,18 +57,22 @@ def adapt(resolver: Resolver, dialogs: Sequence[LabelledDialog]) -> Adaptation:
         raise InputError(f"adapting takes at least {FOLDS} labelled dialogs, and a few dozen to do good")
     graph = resolver.bundle.graph("linker")
     present = resolver.bundle.read(last_stage.FILE, LastStage.model_validate)
+    reader = copy(resolver.reader)
+    reader.read = cache(reader.read)  # type: ignore[method-assign]  # each dialog is played several times
 
     def play(dialog: LabelledDialog, stage: LastStage) -> tuple[Scores, list[Sample]]:
         recorder = _Recorder(graph, stage)
         recorder.seen = []
-        engine = Engine(dialog.dialog_id, DialogAnalyser(resolver.reader), recorder, resolver.options)
+        engine = Engine(dialog.dialog_id, DialogAnalyser(reader), recorder, resolver.options)
         return score_dialog(dialog, replay(engine, dialog)), _mark(dialog, engine, recorder)
 
     before, samples = zip(*(play(dialog, present) for dialog in dialogs), strict=True)
-    after = []
-    for fold in range(FOLDS):
-        stage = _refit(present, [s for number, own in enumerate(samples) if number % FOLDS != fold for s in own])
-        after += [play(dialog, stage)[0] for dialog in dialogs[fold::FOLDS]]
+    for _ in range(_ROUNDS):
+        stages = [
+            _refit(present, [sample for number, own in enumerate(samples) if number % FOLDS != fold for sample in own])
+            for fold in range(FOLDS)
+        ]
+        after, samples = zip(*(play(d, stages[number % FOLDS]) for number, d in enumerate(dialogs)), strict=True)
     stage = _refit(present, [sample for own in samples for sample in own])
     return Adaptation(stage, Scores.total(before), Scores.total(after))
 

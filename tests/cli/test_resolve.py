@@ -1,5 +1,6 @@
 """`stream-coref resolve`, run as a user runs it."""
 
+import base64
 import csv
 import io
 import json
@@ -8,6 +9,7 @@ import pty
 import re
 import subprocess
 import sys
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
@@ -194,9 +196,16 @@ def test_vcon_keeps_the_original_and_can_be_read_again(save):
     assert [analysis["body"]["chains"] for analysis in again["analysis"]] == [built["analysis"][0]["body"]["chains"]]
 
 
+def unpack_report(page):
+    """The calls in a report, which holds them compressed."""
+    packed = re.findall(rb'id="(?:call-\d+|summaries)">([^<]+)<', page)
+    return " ".join(zlib.decompress(base64.b64decode(block)).decode() for block in packed)
+
+
 def test_html_holds_the_call(save):
     done = run(save(SAMPLES["csv"]), "--output", "html")
-    assert done.returncode == 0 and done.stdout.lower().startswith(b"<!doctype html") and b"a tall one" in done.stdout
+    assert done.returncode == 0 and done.stdout.lower().startswith(b"<!doctype html")
+    assert "a tall one" in unpack_report(done.stdout)
 
 
 @pytest.mark.parametrize("output", ["jsonl", "csv", "parquet", "vcon", "html"])
@@ -205,6 +214,6 @@ def test_offsets_only_holds_no_words_and_no_names(save, output):
     if output == "parquet":
         written = str(pyarrow.parquet.read_table(io.BytesIO(done.stdout)).to_pylist())
     else:
-        written = done.stdout.decode()
+        written = unpack_report(done.stdout) if output == "html" else done.stdout.decode()
     assert done.returncode == 0 and CALL in written
     assert not re.search(r"\b(lamp|Monday|Imre|15550100)\b", written)
