@@ -138,15 +138,12 @@ def _hash(word: str) -> int:
 def _compare(anaphors: Ints, antecedents: Ints) -> NDArray[np.float32]:
     distances = _DISTANCES.take(anaphors[:, :START] - antecedents[:, :START], axis=0, mode="clip")
     own, other = anaphors[:, WORDS:], antecedents[:, WORDS:]
-    shared = (own[:, :, None] == other[:, None, :]).reshape(-1, _WORD_SLOTS**2).astype(np.float32) @ _BY_SLOT
+    matches = own[:, :, None] == other[:, None, :]
+    # Not a matrix product, which would wake BLAS's threads and leave them spinning on the other cores.
+    shared = [np.einsum(by_word, matches.view(np.uint8)) for by_word in ("pab->pa", "pab->pb")]
     alike = anaphors[:, SPEAKER : WORDS + 1] == antecedents[:, SPEAKER : WORDS + 1]
-    blocks = [distances.reshape(-1, 4 * _DISTANCES.shape[1]), alike, shared, own >= 0, other >= 0]
+    blocks = [distances.reshape(-1, 4 * _DISTANCES.shape[1]), alike, *shared, own >= 0, other >= 0]
     return np.concatenate(blocks, axis=1, dtype=np.float32)
-
-
-# Sums a table of word matches by the anaphor's word, and by the antecedent's.
-_BY_SLOT = np.hstack([np.eye(_WORD_SLOTS).repeat(_WORD_SLOTS, 0), np.tile(np.eye(_WORD_SLOTS), (_WORD_SLOTS, 1))])
-_BY_SLOT = _BY_SLOT.astype(np.float32)
 
 
 def _describe_candidates(
