@@ -6,7 +6,7 @@ CORPORA ?= ../shared/corpora
 .PHONY: bench broker chaos demo lint model test
 
 demo: $(VENV)/.installed  ## Resolve a bundled call
-	$(BIN)/stream-coref resolve examples/call.txt
+	$(BIN)/stream-coref resolve examples/call.txt --output text
 
 test: $(VENV)/.tested  ## Run the tests
 	$(BIN)/python -m pytest

@@ -27,7 +27,9 @@ def test_the_readme_shows_real_output():
     (example,) = blocks("README.md", "console")
     command, *shown = example.splitlines()
     arguments = shlex.split(command.removeprefix("$ stream-coref "))
-    result = subprocess.run([sys.executable, "-m", "stream_coref", *arguments], cwd=ROOT, capture_output=True, text=True)
+    result = subprocess.run(
+        [sys.executable, "-m", "stream_coref", *arguments], cwd=ROOT, capture_output=True, text=True
+    )
     assert "\n".join(shown) in re.sub(r" +\n", "\n", result.stdout)
 
 

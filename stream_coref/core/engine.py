@@ -14,7 +14,7 @@ from typing import Protocol
 
 from stream_coref.core.aliases import Aliases
 from stream_coref.core.analysis import Analysis, Markable, Record, Verdict
-from stream_coref.core.attention import ATTENTIONS
+from stream_coref.core.attention import ATTENTIONS, Attention
 from stream_coref.core.clustering import CLUSTERINGS, connect_components
 from stream_coref.core.linking import Judge, Scorer, link_clause
 from stream_coref.core.reporting import Reporter
@@ -56,7 +56,7 @@ class Engine:
         analysis = self._analyser.analyse(clause, self.state, None)
         acts = analysis.dialog_acts if clause.dialog_acts is None else clause.dialog_acts
         stack = analysis.task_stack if clause.task_stack is None else clause.task_stack
-        self._advance(clause, analysis, acts, stack)
+        self._advance(clause, analysis, acts, stack, ATTENTIONS[self._options.attention])
         verdicts = tuple(self.state.verdicts[self.state.clauses[-1].first_markable :])
         self.records.append(Record(clause, tuple(analysis.markables), verdicts, acts, stack))
         return self._reporter.report_clause(self._digest.hexdigest(), clause, analysis)
@@ -70,7 +70,8 @@ class Engine:
         """Take in a clause that was resolved before."""
         analysis = self._analyser.analyse(record.clause, self.state, record.markables)
         self._scorer.settled = {m.id: verdict for m, verdict in zip(record.markables, record.verdicts, strict=True)}
-        self._advance(record.clause, analysis, record.dialog_acts, record.task_stack)
+        # The verdicts stand, so no candidate needs scoring.
+        self._advance(record.clause, analysis, record.dialog_acts, record.task_stack, lambda *_: [])
         self.records.append(record)
 
     def close(self, reason: str) -> Chains:
@@ -85,9 +86,11 @@ class Engine:
             chains=self._reporter.report_chains(connect_components(self.state) if clusters is None else clusters),
         )
 
-    def _advance(self, clause: Clause, analysis: Analysis, acts: tuple[str, ...], stack: tuple[str, ...]) -> None:
+    def _advance(
+        self, clause: Clause, analysis: Analysis, acts: tuple[str, ...], stack: tuple[str, ...], attend: Attention
+    ) -> None:
         self.state.begin(clause.speaker, clause.text, acts, stack)
-        link_clause(self.state, analysis, ATTENTIONS[self._options.attention], self._scorer)
+        link_clause(self.state, analysis, attend, self._scorer)
         self._digest.update(clause.model_dump_json(exclude_none=True).encode())
 
 
