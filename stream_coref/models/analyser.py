@@ -118,7 +118,7 @@ class DialogAnalyser:
 
     def analyse(self, clause: Clause, state: DialogState, known: Sequence[Markable] | None) -> Analysis:
         if known is not None:
-            reading = self._reader.read(clause.text, [(m.start, m.end, m.kind) for m in known])
+            reading = self._read_again(clause, known)
         elif clause.mentions is not None:
             reading = self._read_with_mentions(clause)
         else:
@@ -132,6 +132,14 @@ class DialogAnalyser:
         acts = (labels.acts[act],) if reading.words else ()
         task_stack = labels.stacks[stack] if reading.words or not state.clauses else state.clauses[-1].task_stack
         return Analysis(reading.words, markables, acts, task_stack, reading.vectors, self._tracked)
+
+    def _read_again(self, clause: Clause, known: Sequence[Markable]) -> Reading:
+        places = [(m.start, m.end, m.kind) for m in known]
+        if clause.mentions is None and len(clause.text) <= _CACHED_LENGTH:
+            cached = self._reader.read(clause.text)  # under the same model, it has the same markables
+            if places == [(m.start, m.end, m.kind) for m in cached.markables]:
+                return cached
+        return self._reader.read(clause.text, places)
 
     def _read_with_mentions(self, clause: Clause) -> Reading:
         types = {(span.start, span.end, span.kind): span.type for span in clause.mentions or ()}
