@@ -11,7 +11,7 @@ from stream_coref import InputError, ModelError, wire
 from stream_coref.core import engine
 from stream_coref.events import MAX_CLAUSE_LENGTH, Clause, End, Erase
 from stream_coref.models.bundle import SHIPPED
-from tests.support import play
+from tests.support import ROOT, play
 
 SECRET = "zanzibar"
 
@@ -119,6 +119,12 @@ def test_json_and_msgpack_carry_the_same_event(resolver):
 def test_a_bad_snapshot_is_refused(resolver, snapshot, cause):
     with pytest.raises(InputError, match=cause):
         resolver.restore(snapshot)
+
+
+def test_a_stored_snapshot_of_format_1_opens_whole(resolver):
+    dialog = resolver.restore((ROOT / "tests/stored/snapshot-1.msgpack").read_bytes())
+    assert dialog.add("customer", "No.").clause == 2
+    assert ["a lamp", "it"] in [[mention.text for mention in chain.mentions] for chain in dialog.close()]
 
 
 def test_a_missing_or_damaged_model_is_named(tmp_path):
