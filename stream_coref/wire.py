@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 
 from stream_coref.core.analysis import Markable, Record, Verdict
 from stream_coref.errors import InputError
-from stream_coref.events import Clause, Input, Output, parse_input
+from stream_coref.events import Clause, Output
 
 STATE_VERSION = 1
 
@@ -38,10 +38,6 @@ def decode(payload: bytes) -> Any:
         return msgpack.unpackb(payload) if is_msgpack else json.loads(payload)
     except (ValueError, RecursionError):
         raise InputError(f"not valid {'msgpack' if is_msgpack else 'JSON'}") from None
-
-
-def decode_input(payload: bytes) -> Input:
-    return parse_input(decode(payload))
 
 
 def pack_record(record: Record) -> list[Any]:

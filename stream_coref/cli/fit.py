@@ -1,7 +1,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
-from typer import Argument, Option
+from typer import Option
 
 from stream_coref.cli import options
 from stream_coref.cli.display import with_progress
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def fit(
-    corpora: Annotated[list[Path], Argument(help="Labelled dialogs: JSON Lines, CoNLL-2012 or CorefUD CoNLL-U.")],
+    corpora: options.Corpora,
     out: Annotated[Path, Option(help="The folder to write the model to, with its new scorers.")],
     model: options.Model = None,
     only: Annotated[Literal["logistic", "tree"] | None, Option(help="Fit one scorer, and keep the other.")] = None,
@@ -27,7 +27,7 @@ def fit(
     unlabelled: Annotated[
         list[Path] | None, Option(help="Tree: count word usage anew, in these dialogs and the labelled ones.")
     ] = None,
-    texts: Annotated[Path | None, Option(help="Unlabelled dialogs: the text for corpora of offsets alone.")] = None,
+    texts: options.Texts = None,
 ) -> None:
     """Train the logistic and tree scorers on a model's analyser. Needs no torch."""
     from stream_coref.api import load

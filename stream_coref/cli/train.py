@@ -1,18 +1,19 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
+from stream_coref.cli import options
 from stream_coref.errors import CorefError
 
 
 def train(
-    corpora: Annotated[list[Path], Argument(help="Labelled dialogs: JSON Lines, CoNLL-2012 or CorefUD CoNLL-U.")],
+    corpora: options.Corpora,
     out: Annotated[Path, Option(help="The folder for the model and its checkpoint. Name it again to resume.")],
     auxiliary: Annotated[
         list[Path] | None, Option(help="A corpus with other conventions, which teaches only tags and links.")
     ] = None,
-    texts: Annotated[Path | None, Option(help="Unlabelled dialogs: the text for corpora of offsets alone.")] = None,
+    texts: options.Texts = None,
     encoder: Annotated[str, Option(help="A BERT or RoBERTa model.")] = "sentence-transformers/all-MiniLM-L6-v2",
     start_from: Annotated[Path | None, Option(help="The checkpoint of a finished run, to go on from.")] = None,
     epochs: Annotated[int, Option(min=1)] = 6,

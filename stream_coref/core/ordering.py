@@ -12,12 +12,8 @@ class Inbox:
         self._next_seq = 0
 
     @property
-    def waiting(self) -> bool:
-        """Whether clauses are held behind a gap in `seq`."""
-        return bool(self._held)
-
-    @property
     def held(self) -> int:
+        """How many clauses wait behind a gap in `seq`."""
         return len(self._held)
 
     def has_seen(self, clause: Clause) -> bool:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from stream_coref.core import lexicon
 from stream_coref.core.analysis import Markable
-from stream_coref.core.attention import cache_start
+from stream_coref.core.attention import cache_start, is_on_stack
 from stream_coref.core.state import DialogState
 from stream_coref.models import shapes
 
@@ -150,12 +150,11 @@ def _describe_candidates(
     state: DialogState, available: Sequence[Markable]
 ) -> tuple[list[int], list[tuple[float, ...]]]:
     """Where attention found each candidate, and what its entity's chain has been so far."""
-    now, open_segments, in_cache = len(state.clauses) - 1, state.clauses[-1].segments, cache_start(state)
+    now, in_cache = len(state.clauses) - 1, cache_start(state)
     names: list[int] = []
     rows: list[tuple[float, ...]] = []
     for markable in available:
-        segments = state.clauses[markable.clause].segments
-        source = 0.0, markable.id >= in_cache, bool(segments) and segments[-1] in open_segments
+        source = 0.0, markable.id >= in_cache, is_on_stack(state, markable)
         entity = state.entity_of[markable.id]
         if entity is None or entity.name is None:
             names.append(markable.id)

@@ -113,7 +113,7 @@ class Sequencer:
         due = [ready for clause in clauses for ready in self._inbox.offer(clause)]
         if due:
             self.waits.pop("gap", None)  # a later gap gets a full wait of its own
-        if self._inbox.waiting:
+        if self._inbox.held:
             self.waits.setdefault("gap", arrival)
         return due
 

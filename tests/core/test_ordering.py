@@ -13,7 +13,7 @@ def clause(**fields):
 def test_shuffled_and_repeated_clauses_come_out_once_and_in_order(arrivals):
     inbox = Inbox()
     assert [due.seq for seq in arrivals for due in inbox.offer(clause(seq=seq))] == list(range(8))
-    assert not inbox.waiting
+    assert not inbox.held
 
 
 def test_a_clause_that_comes_after_its_gap_was_given_up_is_kept():
