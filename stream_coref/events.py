@@ -113,6 +113,7 @@ class ResolvedMention(Mention):
     label: str | None
     type: str | None
     status: Status
+    members: tuple[str, ...] = ()  # the entities that it takes together, as "they" may two things named apart
 
 
 @dataclass(frozen=True, slots=True)

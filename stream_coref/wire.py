@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 import msgpack
 from pydantic import TypeAdapter
 
-from stream_coref.core.analysis import Markable, Record, Verdict
+from stream_coref.core.analysis import Markable, Outcome, Record, Verdict
 from stream_coref.errors import InputError
 from stream_coref.events import Clause, Output
 
@@ -50,10 +50,16 @@ def unpack_record(values: Sequence[Any]) -> Record:
     return Record(
         Clause.checked(clause),
         tuple(Markable(*fields) for fields in markables),
-        tuple(Verdict(*fields[:3], tuple(map(tuple, fields[3]))) for fields in verdicts),  # type: ignore[call-arg]
+        tuple(_unpack_verdict(*fields) for fields in verdicts),
         tuple(acts),
         tuple(stack),
     )
+
+
+def _unpack_verdict(
+    outcome: Outcome, antecedent: int | None, confidence: float, evidence: Any, members: Sequence[int] = ()
+) -> Verdict:
+    return Verdict(outcome, antecedent, confidence, tuple(map(tuple, evidence)), tuple(members))
 
 
 def encode_snapshot(dialog_id: str, records: Sequence[Record]) -> bytes:

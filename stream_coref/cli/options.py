@@ -19,3 +19,4 @@ Speakers = Annotated[list[str] | None, Option("--speaker", metavar="OLD=NEW", he
 Encoding = Annotated[str, Option(help="The encoding of the input, such as utf-16 or cp1252.")]
 Corpora = Annotated[list[Path], Argument(help="Labelled dialogs: JSON Lines, CoNLL-2012 or CorefUD CoNLL-U.")]
 Texts = Annotated[Path | None, Option(help="Unlabelled dialogs: the text for corpora of offsets alone.")]
+Threads = Annotated[int, Option(min=1)]

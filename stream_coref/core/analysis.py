@@ -72,7 +72,7 @@ class Analysis:
     context: NDArray[np.float32]  # the dialog so far
 
 
-Outcome = Literal["new", "linked", "speaker", "addressee", "non_referring", "unresolved"]
+Outcome = Literal["new", "linked", "speaker", "addressee", "non_referring", "unresolved", "group"]
 
 
 class Verdict(NamedTuple):
@@ -82,6 +82,7 @@ class Verdict(NamedTuple):
     antecedent: int | None = None
     confidence: float = 1.0
     evidence: tuple[tuple[int, float], ...] = ()  # earlier markables and the chance of each being coreferent
+    members: tuple[int, ...] = ()  # of a `group`: the markables, named apart, that a plural pronoun takes together
 
 
 class Record(NamedTuple):

@@ -44,7 +44,8 @@ class Reporter:
             label, type_ = self._describe(entity, entity.name or markable)
             antecedent = self._find_antecedent(markable, entity)
             status = "linked" if antecedent else "unresolved" if verdict.outcome == "unresolved" else "new"
-            mentions.append(ResolvedMention(*place, entity.id, label, type_, status))
+            members = tuple([member.id for member in entity.members])
+            mentions.append(ResolvedMention(*place, entity.id, label, type_, status, members))
             if antecedent:
                 links.append(
                     Link(
@@ -93,6 +94,9 @@ class Reporter:
 
     def _describe(self, entity: Entity, name: Markable) -> tuple[str, str]:
         """The entity's label and type."""
+        if entity.members and name.is_pronoun:
+            labels, types = zip(*(self._describe(m, m.name or name) for m in entity.members), strict=True)
+            return " and ".join(labels)[:_LONGEST_LABEL], types[0]
         label = self._aliases.name_of(name) or name.text[:_LONGEST_LABEL]
         if not entity.is_speaker:
             return label, name.type

@@ -26,6 +26,7 @@ class Entity:
     speaker: str | None = None  # unknown for an addressee who has not spoken yet
     pronouns: frozenset[str] = frozenset()  # the genders and numbers of the pronouns used for it
     times_subject: int = 0
+    members: tuple["Entity", ...] = ()  # of a group that only a plural pronoun has named
 
     @property
     def id(self) -> str:
@@ -106,6 +107,10 @@ class DialogState:
             return self.speaker
         if verdict.outcome == "addressee":
             return self.addressee
+        if verdict.outcome == "group":
+            group = self._new_entity()
+            group.members = tuple(member for id_ in verdict.members if (member := self.entity_of[id_]))
+            return group
         if verdict.antecedent is None:
             return self._new_entity() if markable.kind == "np" and verdict.outcome != "non_referring" else None
         entity = self.entity_of[verdict.antecedent]

@@ -1,6 +1,8 @@
 """The field's corpus formats: CoNLL-2012 and CorefUD's CoNLL-U in, CoNLL-2012 out. A sentence is a clause."""
 
+import gzip
 import re
+import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -17,11 +19,12 @@ _SPEAKER = re.compile(r"#\s*speaker *=(.*)", re.IGNORECASE)
 
 
 def read_corpus(path: Path) -> list[LabelledDialog]:
-    """Read labelled dialogs from JSON Lines, CoNLL-2012 or CoNLL-U; the content tells which."""
+    """Read labelled dialogs from JSON Lines, CoNLL-2012 or CoNLL-U; the content tells which. It may be a .gz."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+        with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8-sig") as file:
+            text = file.read()
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{path}: {getattr(error, 'strerror', None) or 'not a whole gzip file'}") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8; save it as that") from None
     lines = [line.strip() for line in text.split("\n")]

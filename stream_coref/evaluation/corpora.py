@@ -27,6 +27,7 @@ class LabelledMention(BaseModel):
     entity: str  # "speaker:NAME" for a speaker in person
     kind: Kind = "np"
     type: str | None = None
+    members: tuple[str, ...] = ()  # the entities, named apart, that a plural pronoun is the first to take together
     link: str | None = None  # GUM's; "pred" marks a description after "be"
 
 

@@ -133,6 +133,12 @@ class DialogAnalyser:
         task_stack = labels.stacks[stack] if reading.words or not state.clauses else state.clauses[-1].task_stack
         return Analysis(reading.words, markables, acts, task_stack, reading.vectors, self._tracked)
 
+    def trace(self, markables: Sequence[Markable]) -> bytes:
+        return self._tracked.tobytes()
+
+    def retrace(self, state: DialogState, markables: Sequence[Markable], trace: bytes) -> None:
+        self._tracked = np.frombuffer(trace, np.float32)
+
     def _read_again(self, clause: Clause, known: Sequence[Markable]) -> Reading:
         places = [(m.start, m.end, m.kind) for m in known]
         if clause.mentions is None and len(clause.text) <= _CACHED_LENGTH:

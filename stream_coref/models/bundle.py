@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
+from zlib import crc32
 
 import onnxruntime
 from pydantic import BaseModel
@@ -37,6 +38,14 @@ class Manifest(BaseModel):
     rewrite_threshold: float = 0.73  # chosen on the dev sets, for nine right rewrites in ten
 
 
+def open_graph(path: Path) -> onnxruntime.InferenceSession:
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1  # scale by processes: a clause is too small
+    options.enable_mem_pattern = False  # it keeps a plan for every input shape, and so grows without end
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+
+
 class Bundle:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -53,13 +62,12 @@ class Bundle:
         return self._open("tokenizer.json", lambda path: Tokenizer.from_file(str(path)))
 
     def graph(self, name: str) -> onnxruntime.InferenceSession:
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1  # scale by processes: a clause is too small
-        options.enable_mem_pattern = False  # it keeps a plan for every input shape, and so grows without end
-        options.log_severity_level = 4
-        return self._open(
-            f"{name}.onnx", lambda path: onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-        )
+        return self._open(f"{name}.onnx", open_graph)
+
+    def fingerprint(self) -> bytes:
+        """Equal for two models whose networks are the same."""
+        paths = [self.folder / "tokenizer.json", *sorted(self.folder.glob("*.onnx"))]
+        return b"".join(crc32(path.read_bytes()).to_bytes(4) for path in paths)
 
     def _open(self, name: str, load: Callable[[Path], T]) -> T:
         path = self.folder / name

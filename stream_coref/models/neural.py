@@ -21,6 +21,10 @@ _NEGLIGIBLE = 0.003
 _LEAST_CHANCE = 0.02
 _MOST_OPTIONS = 3
 _SLOTS = len(shapes.SLOTS)
+_MEMORY_SHAPE = shapes.CONTEXT_LAYERS, shapes.MENTION
+# A plural for things named apart shares its chance equally between the group slot and each of them.
+_LEAST_GROUP_CHANCE = 0.15
+_LEAST_MEMBER_SHARE = 0.4  # of the slot's chance
 
 
 def load_neural(bundle: Bundle) -> Callable[[], "NeuralScorer"]:
@@ -33,21 +37,20 @@ class NeuralScorer:
         self._graph = graph
         self._stage = stage
         self._table = MarkableTable()
-        # Half precision, as these are most of an open dialog's memory.
-        self._keys: NDArray[np.float16] = np.zeros((0, shapes.KEY), np.float16)
-        self._memory = np.zeros((0, shapes.CONTEXT_LAYERS, shapes.MENTION), np.float16)
+        self._keys: NDArray[np.int8] = np.zeros((0, shapes.KEY), np.int8)
+        self._memory: NDArray[np.int8] = np.zeros((0, *_MEMORY_SHAPE), np.int8)
 
     def score(
         self, state: DialogState, analysis: Analysis, group: Sequence[Markable], available: Sequence[Markable]
     ) -> Judge:
-        self._table.add(state, group)
-        pairs = self._table.pair(state, group, available)
-        chances = self._run(analysis, group, pairs)
+        pairs, chances = self.weigh(state, analysis, group, available)
 
         def judge(anaphor: Markable) -> Verdict:
             row = chances[anaphor.id - group[0].id]
-            new, non_referring = row[:2].tolist()
+            new, non_referring, _, _, group_chance = row[:_SLOTS].tolist()
             options = _sum_by_entity(state, anaphor, pairs.candidates, row)
+            if group_chance > _LEAST_GROUP_CHANCE and (verdict := _gather(anaphor, options, group_chance)):
+                return verdict
             described = [(option, describe_option(state, anaphor, option, new + non_referring)) for option in options]
             return self.choose(anaphor, described, referring=non_referring < 0.5)
 
@@ -63,8 +66,29 @@ class NeuralScorer:
             return Verdict("new", None, 1 - confidence, evidence)
         return Verdict("unresolved" if referring else "non_referring", None, 1 - confidence, evidence)
 
-    def _run(self, analysis: Analysis, group: Sequence[Markable], pairs: Pairs) -> NDArray[np.float32]:
-        """For each of the group, the chance of each slot and then of each candidate."""
+    def trace(self, markables: Sequence[Markable]) -> bytes:
+        if not markables:
+            return b""
+        return self._keys[markables[0].id : markables[-1].id + 1].tobytes() + self._memory[-len(markables) :].tobytes()
+
+    def retrace(self, state: DialogState, markables: Sequence[Markable], trace: bytes) -> None:
+        if markables:
+            self._table.add(state, markables)
+            values, cut = np.frombuffer(trace, np.int8), len(markables) * shapes.KEY
+            keys, memory = values[:cut].reshape(-1, shapes.KEY), values[cut:].reshape(-1, *_MEMORY_SHAPE)
+            self._memorise(markables[0].id, keys, memory)
+
+    def _memorise(self, first: int, keys: NDArray[np.int8], memory: NDArray[np.int8]) -> None:
+        self._keys = grown(self._keys, first + len(keys))
+        self._keys[first : first + len(keys)] = keys
+        self._memory = np.concatenate([self._memory, memory])[-shapes.CONTEXT_REACH :]
+
+    def weigh(
+        self, state: DialogState, analysis: Analysis, group: Sequence[Markable], available: Sequence[Markable]
+    ) -> tuple[Pairs, NDArray[np.float32]]:
+        """The pairs and, for each of the group, the chance of each slot and then of each candidate."""
+        self._table.add(state, group)
+        pairs = self._table.pair(state, group, available)
         first, size = group[0].id, len(group)
         offset = first - analysis.markables[0].id
         paired = len(pairs.anaphors) > 0  # the graph cannot run on no pairs, so it gets a dummy
@@ -83,14 +107,21 @@ class NeuralScorer:
                 "features": pairs.features if paired else np.zeros((1, PAIR_FEATURES), np.float32),
             },
         )
-        self._keys = grown(self._keys, first + size)
-        self._keys[first : first + size] = keys
-        self._memory = np.concatenate([self._memory, memory])[-shapes.CONTEXT_REACH :]
+        self._memorise(first, keys, memory)
         logits = np.full((size, _SLOTS + len(pairs.candidates)), -np.inf, np.float32)
         logits[:, :_SLOTS] = slots
         logits[pairs.anaphors, _SLOTS + pairs.antecedents] = scores[: len(pairs.anaphors)]
         chances = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return np.asarray(chances / chances.sum(axis=1, keepdims=True))
+        return pairs, np.asarray(chances / chances.sum(axis=1, keepdims=True))
+
+
+def _gather(anaphor: Markable, options: Sequence[Option], chance: float) -> Verdict | None:
+    """A plural pronoun's verdict as a group of the likely options, if there are several."""
+    likely = [option.antecedent for option in options if option.chance > _LEAST_MEMBER_SHARE * chance]
+    members = sorted(m.id for m in likely if m is not None and m.kind == "np" and not m.is_pronoun)
+    if len(members) < 2 or not anaphor.is_pronoun or anaphor.number != "plural":
+        return None
+    return Verdict("group", None, round(min(1.0, chance * (1 + len(members))), 4), members=tuple(members))
 
 
 def _sum_by_entity(

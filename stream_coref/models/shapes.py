@@ -11,6 +11,7 @@ SUMMARY = 128  # a clause
 TRACKED = 128  # the dialog so far
 CONTEXT_LAYERS = 2
 CONTEXT_REACH = 48  # earlier markables that each one attends to
+STEPS = 16  # to the unit, in the bytes that are kept of a markable; those are most of an open dialog's memory
 
 # What an anaphor can be, if not linked to a candidate.
-SLOTS: tuple[Outcome, ...] = ("new", "non_referring", "speaker", "addressee")
+SLOTS: tuple[Outcome, ...] = ("new", "non_referring", "speaker", "addressee", "group")

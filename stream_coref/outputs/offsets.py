@@ -6,7 +6,7 @@ from stream_coref.core.speakers import side_of
 
 # A field is emptied unless it is listed here, so a new one cannot leak by being forgotten.
 _KEPT = frozenset(
-    """type version id dialog_id source_id clause start end start_ms end_ms kind entity status confidence
+    """type version id dialog_id source_id clause start end start_ms end_ms kind entity status members confidence
     dialog_acts task_stack focus reason clustering fallback""".split()
 )
 _NESTED = frozenset("mention antecedent mentions edits chains".split())

@@ -61,7 +61,7 @@ class Dialog:
         for name in journal.names(dialog_id):
             if name.kind == _STEP and name.offset > self._offset and (row := journal.read(dialog_id, name)):
                 event, origin = unpack_event(row[0])
-                self._fold(Arrival(event, name.offset, row[1], origin), row[2])
+                self._fold(Arrival(event, name.offset, row[1], origin), row[2], journal.take_note(dialog_id, name))
 
     @property
     def is_open(self) -> bool:
@@ -85,12 +85,13 @@ class Dialog:
             return []
 
         results = [self._transcript.add(clause, place, number) for number, clause in enumerate(step.due)]
-        records = [record and wire.pack_record(record) for record, _ in results]
-        messages = [message for _, published in results for message in published]
+        records = [result.record and wire.pack_record(result.record) for result in results]
+        messages = [message for result in results for message in result.messages]
         if isinstance(event, Erase):
             digest = blake2b(self.id.encode(), digest_size=12).hexdigest()
             messages += self._tools.publish(Erased(id=f"{digest}-erased-{arrival.offset}", dialog_id=self.id))
-        self._journal.write(self.id, name, (pack_event(event, arrival.origin), arrival.time, records, messages))
+        note = self._tools.pack_traces([result.trace for result in results])
+        self._journal.write(self.id, name, (pack_event(event, arrival.origin), arrival.time, records, messages), note)
         self._settle(arrival, step, records)
         return messages
 
@@ -131,8 +132,8 @@ class Dialog:
     def _accept(self, arrival: Arrival) -> Step | None:
         return Step([], "erase") if isinstance(arrival.event, Erase) else self.sequencer.accept(arrival)
 
-    def _fold(self, arrival: Arrival, records: list[Any]) -> None:
-        self._transcript.records += [wire.unpack_record(values) for values in records if values]
+    def _fold(self, arrival: Arrival, records: list[Any], note: bytes) -> None:
+        self._transcript.take_in(records, note)
         self._settle(arrival, self._accept(arrival) or Step([]), records)
 
     def _settle(self, arrival: Arrival, step: Step, records: list[Any]) -> None:

@@ -16,6 +16,7 @@ from faust.transport.drivers import aiokafka as kafka
 from faust.types import TP
 
 from stream_coref.errors import CorefError
+from stream_coref.service.journal import Change
 from stream_coref.service.partition import Partition
 from stream_coref.service.settings import WorkerSettings
 
@@ -71,7 +72,7 @@ class _Consumer(kafka.Consumer):
         for tp, records in fetched.items():
             if partition := app.store.partitions.get(tp.partition):
                 for record in records:
-                    partition.recover(record.offset, record.key or b"", record.value)
+                    partition.recover(record.offset, Change(record.key or b"", record.value, record.headers))
                 app.on_progress()
         # Kafka can remove a partition's last records, so its position says more than its last record does.
         return {

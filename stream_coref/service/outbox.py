@@ -29,9 +29,9 @@ class Outbox:
         """Returns when the messages are queued, so that the next batch need not wait for their delivery."""
         send = self._producer.send
         rows = [
-            (partition.journal, await send(self._journal_topic, key, value, number, None, None))
+            (partition.journal, await send(self._journal_topic, key, value, number, None, headers))
             for number, partition in partitions.items()
-            for key, value in partition.journal.take_unsent()
+            for key, value, headers in partition.journal.take_unsent()
         ]
         for journal, delivery in rows:
             journal.note_sent((await delivery).offset)

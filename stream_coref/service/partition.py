@@ -6,7 +6,7 @@ from time import monotonic
 
 from stream_coref.service.dialog import Dialog, Ending
 from stream_coref.service.intake import send_home
-from stream_coref.service.journal import Journal
+from stream_coref.service.journal import Change, Journal
 from stream_coref.service.messages import Arrival, Message, Place, Timeout, Wait
 from stream_coref.service.resolving import Tools
 from stream_coref.service.settings import WorkerSettings
@@ -39,9 +39,9 @@ class Partition:
     def open_dialogs(self) -> int:
         return sum(dialog.is_open for dialog in self._dialogs.values())
 
-    def recover(self, offset: int, key: bytes, value: bytes | None) -> None:
+    def recover(self, offset: int, change: Change) -> None:
         """Take a changelog record. Dialogs that no other worker has touched keep their engines."""
-        if dialog_id := self.journal.recover(offset, key, value):
+        if dialog_id := self.journal.recover(offset, change):
             self._dialogs.pop(dialog_id, None)
             self._set_alarm(dialog_id, 0)
 

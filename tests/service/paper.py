@@ -25,8 +25,8 @@ class PaperWorker:
         self.settings = WorkerSettings(**settings)
         self.intake = Intake(self.settings, 1)
         self.partition = Partition(self.settings, Tools(resolver, Encoder(self.settings)), self.now)
-        for offset, (key, value) in enumerate(self.changelog):
-            self.partition.recover(offset, key, value)
+        for offset, change in enumerate(self.changelog):
+            self.partition.recover(offset, change)
         self.position = self.committed
 
     def append(self, value, key=None, headers=()):
@@ -74,7 +74,7 @@ class PaperWorker:
 
     def rows(self):
         """What compaction would leave of the changelog."""
-        return [value for value in dict(self.changelog).values() if value is not None]
+        return [value for value in {key: value for key, value, _ in self.changelog}.values() if value is not None]
 
     def _deliver(self, messages):
         self.changelog += self.partition.journal.take_unsent()

@@ -13,7 +13,7 @@ from stream_coref import wire
 from stream_coref.core.engine import Engine
 from stream_coref.errors import CorefError
 from stream_coref.service import encoding
-from stream_coref.service.journal import Journal, RowName
+from stream_coref.service.journal import Change, Journal, RowName
 from stream_coref.service.messages import MAX_VALUE_BYTES
 from tests.service.calls import end, interleave, lamp_call, make_calls, say
 from tests.service.cluster import library_output
@@ -189,7 +189,7 @@ def test_a_full_dialog_refuses_clauses_and_still_ends(worker, monkeypatch):
 def test_changelog_bytes_do_not_grow_with_the_dialog(worker):
     *clauses, _ = lamp_call("call")
     worker.send(*clauses * 100)
-    sizes = [len(value) for _, value in worker.changelog]
+    sizes = [len(value) + sum(len(note) for _, note in notes) for _, value, notes in worker.changelog]
     assert len(sizes) == 300
     assert sum(sizes[-30:]) < 1.2 * sum(sizes[30:60])
 
@@ -231,13 +231,13 @@ def test_a_huge_row_is_cut_and_counts_only_when_whole():
     row, name = random.Random(0).randbytes(2 * MAX_VALUE_BYTES), RowName(7, 0)
     written, recovered = Journal(), Journal()
     written.write("call", name, row)
-    for offset, (key, value) in enumerate(written.take_unsent()):
+    for offset, change in enumerate(written.take_unsent()):
         assert recovered.read("call", name) is None
-        assert len(value) < MAX_VALUE_BYTES + 100
-        recovered.recover(offset, key, value)
+        assert len(change.value) < MAX_VALUE_BYTES + 100
+        recovered.recover(offset, change)
     assert recovered.read("call", name) == row
 
 
 def test_a_journal_from_a_newer_release_is_refused():
     with pytest.raises(CorefError, match="format version 9; upgrade"):
-        Journal().recover(0, b"", b"\x09")
+        Journal().recover(0, Change(b"", b"\x09", []))

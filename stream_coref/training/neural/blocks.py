@@ -1,6 +1,7 @@
 """Stand-ins for two of torch's parts that are slow on a CPU. Together they halve the time of a training step."""
 
 from functools import cache
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -28,7 +29,25 @@ class Dropout(nn.Module):
         return values * _mask_pool(self.rate, values.dtype)[start : start + values.numel()].view(values.shape)
 
 
+def in_low_precision() -> torch.autocast:
+    """bfloat16, where the processor has it."""
+    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
+
+
 def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None, size: int) -> Tensor:
     """Scaled dot-product attention with heads of width `size`."""
     scores = (queries * size**-0.5) @ keys.transpose(-1, -2)
     return (scores if bias is None else scores + bias.to(scores.dtype)).softmax(-1) @ values
+
+
+class FusedAttention(torch.autograd.Function):
+    """Stands for ONNX Runtime's own attention in an exported graph: one node in place of ten."""
+
+    @staticmethod
+    def forward(_: Any, queries: Tensor, keys: Tensor, values: Tensor, heads: int) -> Tensor:
+        return queries.clone()  # the export needs only its shape
+
+    @staticmethod
+    def symbolic(graph: Any, queries: Any, keys: Any, values: Any, heads: int) -> Any:
+        node = graph.op("com.microsoft::MultiHeadAttention", queries, keys, values, num_heads_i=heads)
+        return node.setType(queries.type())

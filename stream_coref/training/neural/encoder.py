@@ -1,14 +1,16 @@
 """A pretrained BERT or RoBERTa, re-laid so that many clauses share a row and the exported graph is small."""
 
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from stream_coref.training.neural.blocks import Dropout, attend
+from stream_coref.training.neural.blocks import Dropout, FusedAttention, attend
 
 DROPOUT = 0.1
+_POSITIONS = 128
+STRETCH = 256  # about how many pieces an encoder with context reads at once
 
 
 class SelfAttention(nn.Module):
@@ -22,6 +24,8 @@ class SelfAttention(nn.Module):
         self.project.bias.data = torch.cat([part.bias.data for part in parts])
 
     def forward(self, states: Tensor, rows: int, mask: Tensor | None) -> Tensor:  # states: [rows * pieces, width]
+        if torch.onnx.is_in_onnx_export():
+            return cast("Tensor", FusedAttention.apply(*self.project(states)[None].split(self.width, 2), self.heads))[0]
         size = self.width // self.heads
         split = self.project(states).view(rows, -1, 3 * self.heads, size).transpose(1, 2)
         queries, keys, values = split.split(self.heads, dim=1)
@@ -42,11 +46,12 @@ class Layer(nn.Module):
 
 
 class Encoder(nn.Module):
-    def __init__(self, source: Any) -> None:
+    def __init__(self, source: Any, *, in_context: bool, frozen_layers: int) -> None:
         super().__init__()
         embeddings, config = source.embeddings, source.config
         first = config.pad_token_id + 1 if config.model_type == "roberta" else 0
-        positions = embeddings.position_embeddings.weight.data[first : first + 128]
+        positions = embeddings.position_embeddings.weight.data[first : first + _POSITIONS + in_context * STRETCH]
+        self.in_context = in_context
         self.width: int = config.hidden_size
         self.words = embeddings.word_embeddings.requires_grad_(False)  # frozen, so that unseen words keep their sense
         self.positions = nn.Embedding.from_pretrained(
@@ -55,6 +60,9 @@ class Encoder(nn.Module):
         self.norm = embeddings.LayerNorm
         self.dropout = Dropout(DROPOUT)
         self.layers = nn.ModuleList(Layer(layer, config.num_attention_heads) for layer in source.encoder.layer)
+        if frozen_layers:
+            for part in (self.positions, self.norm, *self.layers[:frozen_layers]):
+                part.requires_grad_(False)
 
     def forward(self, pieces: Tensor, positions: Tensor, rows: int, mask: Tensor | None) -> tuple[Tensor, Tensor]:
         """Each piece in context, and out of it."""

@@ -23,6 +23,7 @@ class Truth(NamedTuple):
     type: int = IGNORED
     gender: int = IGNORED
     referring: int = 1
+    members: tuple[str, ...] = ()
 
 
 @dataclass
@@ -96,7 +97,7 @@ class ExampleMaker:
             end = mention.end if mention.kind == "np" else mention.start + len(said.rstrip(" .?!,") or said)
             type_ = IGNORED if auxiliary else index_of(mention.type, self._labels.types)
             truths[mention.start, end, mention.kind] = Truth(
-                mention.entity, type_, genders.get(mention.entity, IGNORED)
+                mention.entity, type_, genders.get(mention.entity, IGNORED), members=mention.members
             )
         passages = []
         for window in self._splitter.split(clause.text):

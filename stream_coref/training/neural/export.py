@@ -66,8 +66,16 @@ class _Tracker(_Graph):
         return {name: (torch.zeros(size), ()) for name, size in sizes.items()}
 
     def forward(self, summary: Tensor, turn: Tensor, tracked: Tensor) -> tuple[Tensor, ...]:
-        tracked, logits = self.network.tracker(summary.view(1, 1, -1), turn.view(1, 1, -1), tracked.view(1, 1, -1))
-        return tracked.view(-1), best_classes(logits.view(-1), self.network.tracker.class_sizes)
+        """One step of the GRU, spelt out, as its own operator cannot be quantised."""
+        tracker, gates = self.network.tracker, 2 * shapes.TRACKED
+        _, _, heard_bias, kept_bias = weights = tracker.recur.all_weights[0]
+        heard = torch.cat([summary, turn]) @ weights[0].T + heard_bias
+        kept = tracked @ weights[1].T + kept_bias
+        (heard_gates, heard_news), (kept_gates, kept_news) = heard.split(gates), kept.split(gates)
+        reset, update = (heard_gates + kept_gates).sigmoid().split(shapes.TRACKED)
+        news = (heard_news + reset * kept_news).tanh()
+        tracked = news + update * (tracked - news)
+        return tracked, best_classes(tracker.classes(torch.cat([summary, tracked])), tracker.class_sizes)
 
 
 class _Linker(_Graph):
@@ -77,10 +85,10 @@ class _Linker(_Graph):
         return {
             "vectors": (torch.zeros(2, shapes.MARKABLE), (0,)),
             "context": (torch.zeros(shapes.TRACKED), ()),
-            "memory": (torch.zeros(5, shapes.CONTEXT_LAYERS, shapes.MENTION).half(), (0,)),
+            "memory": (torch.zeros(5, shapes.CONTEXT_LAYERS, shapes.MENTION).char(), (0,)),
             "relations": (torch.zeros(2, 7).long(), (0, 1)),
-            "keys": (torch.zeros(4, shapes.KEY).half(), (0,)),
-            "names": (torch.zeros(4, shapes.KEY).half(), (0,)),
+            "keys": (torch.zeros(4, shapes.KEY).char(), (0,)),
+            "names": (torch.zeros(4, shapes.KEY).char(), (0,)),
             "candidate_features": (torch.zeros(6, CANDIDATE_FEATURES), (0,)),
             "anaphors": (torch.zeros(9).long(), (0,)),
             "antecedents": (torch.zeros(9).long(), (0,)),
@@ -95,13 +103,21 @@ class _Linker(_Graph):
         remembered = []
         for depth, layer in enumerate(linker.context_layers):
             remembered.append(layer.norm(states))
-            seen = torch.cat([memory[:, depth].float(), remembered[-1]])
+            seen = torch.cat([_from_bytes(memory[:, depth]), remembered[-1]])
             states = layer(states, seen, [(slice(None), slice(None), relations)])
         slots, seeking, own = linker.assign_roles(states, lexical)
-        keys, names = torch.cat([keys.float(), own]), torch.cat([names.float(), own])
+        keys, names = torch.cat([_from_bytes(keys), own]), torch.cat([_from_bytes(names), own])
         candidates = linker.describe_candidates(keys, names, candidate_features)
         scores = linker.score_pairs(seeking[anaphors], candidates[antecedents], features)
-        return slots, scores, own.half(), torch.stack(remembered, 1).half()
+        return slots, scores, _to_bytes(own), _to_bytes(torch.stack(remembered, 1))
+
+
+def _to_bytes(values: Tensor) -> Tensor:
+    return (values * shapes.STEPS).round().clamp(-127, 127).char()
+
+
+def _from_bytes(values: Tensor) -> Tensor:
+    return values.float() * (1 / shapes.STEPS)
 
 
 def export(network: Network, tokenizer: Tokenizer, manifest: Manifest, folder: Path) -> None:
@@ -112,6 +128,10 @@ def export(network: Network, tokenizer: Tokenizer, manifest: Manifest, folder: P
     tokenizer.save(str(folder / "tokenizer.json"), pretty=False)
     (folder / last_stage.FILE).write_text(last_stage.LastStage().model_dump_json())
     (folder / MANIFEST).write_text(manifest.model_dump_json())
+
+
+def export_linker(network: Network, path: Path) -> None:
+    _write_graph(_Linker(network).eval(), path)
 
 
 def _write_graph(graph: _Graph, path: Path) -> None:

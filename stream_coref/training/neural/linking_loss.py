@@ -25,7 +25,7 @@ from stream_coref.training.neural.network import MASKED, Block, Linker
 from stream_coref.training.neural.reading_loss import Readings
 
 _SLOTS = len(shapes.SLOTS)
-_NEW, _NON_REFERRING, _SPEAKER, _ADDRESSEE = range(_SLOTS)
+_NEW, _NON_REFERRING, _SPEAKER, _ADDRESSEE, _GROUP = range(_SLOTS)
 _BLOCK = 64
 _PRONOUN_WEIGHT = 2.0
 _AUXILIARY_NOUN_WEIGHT = 0.2
@@ -104,6 +104,8 @@ def _meaning(markable: Markable, entity: Entity | None) -> Markable:
 
 
 def _find_slot(state: DialogState, anaphor: Markable, truth: Truth) -> int:
+    if truth.members:
+        return _GROUP
     if truth.entity is None:
         return _NON_REFERRING if anaphor.is_pronoun and not truth.referring else _NEW
     if not truth.entity.startswith("speaker:"):
@@ -149,23 +151,14 @@ def link_batch(linker: Linker, examples: Sequence[Example], readings: Readings, 
     roles = _put_in_context(linker, readings, rehearsal.relations)
     if own_history and rehearsal.true_slots:
         with torch.no_grad():
-            script = _Table(linker, rehearsal, *roles).sample(list(rehearsal.true_slots))
+            script = _Table(linker, rehearsal, *roles).sample(
+                [anaphor for anaphor, slot in rehearsal.true_slots.items() if slot != _GROUP]
+            )
         torch.clear_autocast_cache()  # or the weights just cast without gradients would be used again
         rehearsal = _Rehearsal(readings.truths, script).run(readings)
     table = _Table(linker, rehearsal, *roles)
 
-    numbers: dict[str | None, int] = {}
-    entities = torch.tensor(
-        [-1 - i if t.entity is None else numbers.setdefault(t.entity, i) for i, t in enumerate(readings.truths)]
-    )
-    paired = table.candidates >= 0
-    right = paired & (entities[table.meanings] == entities[:, None])
-    right |= ~right.any(1, keepdim=True) & paired & (entities[table.candidates] == entities[:, None])
-    slots = torch.tensor([rehearsal.true_slots.get(i, _NEW) for i in range(len(entities))])
-    right_slots = functional.one_hot(slots, _SLOTS).bool() & ((slots != _NEW) | ~right.any(1))[:, None]
-    losses = table.logits.logsumexp(1) - table.logits.masked_fill(
-        ~torch.cat([right_slots, right], 1), MASKED
-    ).logsumexp(1)
+    losses = _find_losses(table, readings.truths, rehearsal.true_slots)
     weights = [
         m.is_anaphor * (_PRONOUN_WEIGHT if m.is_pronoun else _AUXILIARY_NOUN_WEIGHT if example.auxiliary else 1.0)
         for example, clauses in zip(examples, readings.dialogs, strict=True)
@@ -173,6 +166,29 @@ def link_batch(linker: Linker, examples: Sequence[Example], readings: Readings, 
         for m in clause.markables
     ]
     return (losses * torch.tensor(weights)).sum()
+
+
+def _find_losses(table: _Table, truths: Sequence[Truth], true_slots: dict[int, int]) -> Tensor:
+    """For each markable, how unlikely its right answers are together."""
+    numbers: dict[str | None, int] = {}
+    entities = torch.tensor(
+        [-1 - i if t.entity is None else numbers.setdefault(t.entity, i) for i, t in enumerate(truths)]
+    )
+    paired = table.candidates >= 0
+    right = paired & (entities[table.meanings] == entities[:, None])
+    right |= ~right.any(1, keepdim=True) & paired & (entities[table.candidates] == entities[:, None])
+    slots = torch.tensor([true_slots.get(i, _NEW) for i in range(len(entities))])
+    right_slots = functional.one_hot(slots, _SLOTS).bool() & ((slots != _NEW) | ~right.any(1))[:, None]
+    chances = table.logits.log_softmax(1)
+    losses = -chances.masked_fill(~torch.cat([right_slots, right], 1), MASKED).logsumexp(1)
+    # A group's chance is to be shared equally between its slot and each of its members.
+    for row in (slots == _GROUP).nonzero()[:, 0].tolist():
+        named = [
+            paired[row] & (entities[table.meanings[row]] == numbers[m]) for m in truths[row].members if m in numbers
+        ]
+        shares = [chances[row, _GROUP], *(chances[row, _SLOTS:][own].logsumexp(0) for own in named if own.any())]
+        losses[row] = -torch.stack(shares).mean()
+    return losses
 
 
 def _put_in_context(

@@ -7,7 +7,8 @@ from zlib import crc32
 from stream_coref.api import load
 from stream_coref.evaluation.corpora import LabelledDialog
 from stream_coref.training import adaptation
-from stream_coref.training.neural.trainer import Recipe, Report, Trainer
+from stream_coref.training.neural.recipe import Recipe
+from stream_coref.training.neural.trainer import Report, Trainer
 
 CHECKPOINT = "checkpoint.pt"
 _HELD_OUT_PERCENT = 3
@@ -24,6 +25,8 @@ def build_model(
     folder.mkdir(parents=True, exist_ok=True)
     trainer = Trainer(recipe, [dialog for dialog in dialogs if not is_held_out(dialog)], auxiliary)
     trainer.train(folder / CHECKPOINT, report)
+    if recipe.in_context:
+        return  # a teacher is only its checkpoint
     trainer.export(folder)
     held_out = [dialog for dialog in dialogs if is_held_out(dialog)]
     if len(held_out) >= adaptation.FOLDS:

@@ -15,9 +15,9 @@ from stream_coref.core.analysis import Markable, Word
 from stream_coref.models.analyser import describe_turn
 from stream_coref.models.attributes import make_markable, make_words
 from stream_coref.models.spans import KINDS, WordSpan, find_certain_pronouns, in_reading_order, select_spans
-from stream_coref.models.windows import WINDOW_PIECES
 from stream_coref.training.neural.examples import IGNORED, Example, Passage, Truth, index_of
-from stream_coref.training.neural.network import MASKED, Network, best_classes
+from stream_coref.training.neural.network import Network, best_classes
+from stream_coref.training.neural.packing import encode
 
 _UNLABELLED = Truth(None, referring=IGNORED)
 
@@ -41,7 +41,7 @@ def read_batch(network: Network, examples: Sequence[Example]) -> tuple[Readings,
     lines = [line for example in examples for line in example.lines]
     passages = [passage for line in lines for passage in line.passages]
     auxiliary = [e.auxiliary for e in examples for line in e.lines for _ in line.passages]
-    states, static, offsets = _encode(network, passages)
+    states, static, offsets = encode(network.encoder, examples)
     words, scores, losses = _read_words(network, passages, auxiliary, states, offsets)
     chosen = [_choose_spans(*each) for each in zip(passages, words, scores, auxiliary, strict=True)]
     pieces = [
@@ -52,7 +52,7 @@ def read_batch(network: Network, examples: Sequence[Example]) -> tuple[Readings,
     truths = [truth for spans in chosen for truth in spans.values()]
     described = torch.cat([states, network.reader.lexical(static)], 1)
     vectors, logits = network.describer(described, torch.tensor(pieces, dtype=torch.long).view(-1, 3))
-    losses["attributes"] = 0.3 * _classify(logits, network.describer.class_sizes, [truth[1:] for truth in truths])
+    losses["attributes"] = 0.3 * _classify(logits, network.describer.class_sizes, [truth[1:4] for truth in truths])
 
     clause_of = torch.tensor([number for number, line in enumerate(lines) for _ in line.passages])
     summaries = network.reader.summary(states[offsets]).tanh().float()
@@ -76,28 +76,6 @@ def read_batch(network: Network, examples: Sequence[Example]) -> tuple[Readings,
     dialogs = [list(islice(clauses, len(example.lines))) for example in examples]
     contexts = tracked[clause_of.repeat_interleave(torch.tensor([len(spans) for spans in chosen]))]
     return Readings(dialogs, truths, vectors, contexts), losses
-
-
-def _encode(network: Network, passages: Sequence[Passage]) -> tuple[Tensor, Tensor, list[int]]:
-    """Pack the windows into rows, masked from each other. Returns all states, and where each window's begin."""
-    sizes = [len(passage.window.pieces) for passage in passages]
-    length = max(WINDOW_PIECES, *sizes)
-    filled: list[int] = []
-    offsets = [0] * len(passages)
-    for number in sorted(range(len(passages)), key=lambda n: -sizes[n]):
-        row = next((row for row, used in enumerate(filled) if used + sizes[number] <= length), len(filled))
-        if row == len(filled):
-            filled.append(0)
-        offsets[number] = row * length + filled[row]
-        filled[row] += sizes[number]
-    pieces, positions, owners = np.zeros((3, len(filled) * length), np.int64)
-    for number, (passage, offset, size) in enumerate(zip(passages, offsets, sizes, strict=True), 1):
-        place = slice(offset, offset + size)
-        pieces[place], positions[place], owners[place] = passage.window.pieces, np.arange(size), number
-    by_row = torch.from_numpy(owners).view(-1, 1, 1, length)
-    mask = MASKED * (by_row != by_row.transpose(2, 3))
-    states, static = network.encoder(torch.from_numpy(pieces), torch.from_numpy(positions), len(filled), mask)
-    return states, static, offsets
 
 
 def _read_words(

@@ -2,45 +2,30 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from hashlib import blake2b
 from pathlib import Path
 from random import Random
 
 import torch
-from tokenizers import Tokenizer
-from transformers import AutoModel, AutoTokenizer
 
-from stream_coref.errors import InputError, ModelError
+from stream_coref.errors import InputError
 from stream_coref.evaluation.corpora import LabelledDialog
 from stream_coref.models.bundle import Labels, Manifest
-from stream_coref.models.windows import Splitter
 from stream_coref.training.neural.augment import Augmenter
-from stream_coref.training.neural.encoder import Encoder
-from stream_coref.training.neural.examples import Example, ExampleMaker, collect_labels
+from stream_coref.training.neural.blocks import in_low_precision
+from stream_coref.training.neural.examples import Example, collect_labels
 from stream_coref.training.neural.export import export
 from stream_coref.training.neural.linking_loss import link_batch
-from stream_coref.training.neural.network import Network
 from stream_coref.training.neural.reading_loss import read_batch
+from stream_coref.training.neural.recipe import CHECKPOINT_VERSION, Recipe, assemble, read_checkpoint
 
-CHECKPOINT_VERSION = 1
 _CHECKPOINT_SECONDS = 180
 _WARM_UP = 0.04  # of the run
 _OWN_HISTORY_FROM = 0.1
 _OWN_HISTORY_SHARE = 0.6  # of the steps after that
 
 Report = Callable[[float, dict[str, float]], None]  # the share done, and the last step's losses
-
-
-@dataclass(frozen=True, kw_only=True)
-class Recipe:
-    encoder: str = "sentence-transformers/all-MiniLM-L6-v2"
-    start_from: str | None = None  # the checkpoint of a finished run, to go on from its weights
-    epochs: int = 6
-    seed: int = 0
-    encoder_rate: float = 2e-4
-    head_rate: float = 1e-3
-    batch_pieces: int = 900
 
 
 class Trainer:
@@ -50,25 +35,13 @@ class Trainer:
         torch.manual_seed(recipe.seed)
         self.recipe = recipe
         self._data = [(dialog, False) for dialog in dialogs] + [(dialog, True) for dialog in auxiliary]
-        try:
-            pretrained, encoder = (
-                AutoTokenizer.from_pretrained(recipe.encoder),
-                AutoModel.from_pretrained(recipe.encoder),
-            )
-        except OSError as error:
-            raise ModelError(f"cannot load the encoder {recipe.encoder}: name a BERT or RoBERTa model") from error
-        self._tokenizer = Tokenizer.from_str(pretrained.backend_tokenizer.to_str())
-        self._tokenizer.no_truncation()
-        self._tokenizer.no_padding()
-        earlier = torch.load(recipe.start_from, weights_only=True) if recipe.start_from else None
+        earlier = read_checkpoint(Path(recipe.start_from)) if recipe.start_from else None
         labels = Labels.model_validate(earlier["labels"]) if earlier else collect_labels(dialogs, auxiliary)
-        first = pretrained.cls_token_id
-        self._manifest = Manifest(encoder=recipe.encoder, first_piece=first, labels=labels)
-        self._maker = ExampleMaker(Splitter(self._tokenizer, first), labels)
+        self.network, self._tokenizer, first_piece, self._maker = assemble(recipe, labels)
+        self._manifest = Manifest(encoder=recipe.encoder, first_piece=first_piece, labels=labels)
         self._augmenter = Augmenter(dialogs)
-        self.network = Network(Encoder(encoder), labels)
         if earlier:
-            self.network.load_state_dict(earlier["network"])
+            self._inherit(earlier["network"], same_encoder=earlier["run"]["encoder"] == recipe.encoder)
         weights = [(name, weight) for name, weight in self.network.named_parameters() if weight.requires_grad]
         self._rates = {True: recipe.encoder_rate, False: recipe.head_rate}
         groups = [{"params": [w for name, w in weights if name.startswith("encoder.") == part]} for part in self._rates]
@@ -108,8 +81,14 @@ class Trainer:
         torch.save(state, partial)
         partial.replace(checkpoint)
 
+    def _inherit(self, weights: dict[str, torch.Tensor], *, same_encoder: bool) -> None:
+        """Under another encoder, only the parts that do not read its output carry over."""
+        own = self.network.state_dict()
+        kept = {name: w for name, w in weights.items() if same_encoder or name.startswith(("tracker.", "linker."))}
+        self.network.load_state_dict(own | kept)
+
     def _load(self, checkpoint: Path) -> None:
-        state = torch.load(checkpoint, weights_only=True)
+        state = read_checkpoint(checkpoint)
         if state["run"] != self._identify():
             raise InputError(
                 f"{checkpoint} is from a run with other data or options; delete it or choose another folder"
@@ -139,7 +118,7 @@ class Trainer:
         share = max(min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP)), 0.01)
         for group, rate in zip(self._optimiser.param_groups, self._rates.values(), strict=True):
             group["lr"] = rate * share
-        with torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported()):
+        with in_low_precision():
             readings, losses = read_batch(self.network, batch)
             own_history = done > _OWN_HISTORY_FROM and bool(torch.rand(()) < _OWN_HISTORY_SHARE)
             losses["links"] = link_batch(self.network.linker, batch, readings, own_history)
