@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from stream_coref.cli import adapt, evaluate, experiment, fit, resolve, send, serve, sink, tail, train, view
+from stream_coref.cli import adapt, evaluate, experiment, fit, label, resolve, send, serve, sink, tail, train, view
 from stream_coref.errors import CorefError
 
 app = typer.Typer(
@@ -23,6 +23,7 @@ app.command()(tail.tail)
 app.command()(evaluate.evaluate)
 app.command()(adapt.adapt)
 app.command()(train.train)
+app.command()(label.label)
 app.command()(fit.fit)
 app.command()(experiment.experiment)
 

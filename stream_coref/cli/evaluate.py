@@ -6,6 +6,8 @@ from typer import Option
 
 from stream_coref.cli import options
 from stream_coref.cli.display import print_rows, with_progress
+from stream_coref.cli.training_extra import needing_torch
+from stream_coref.errors import InputError
 
 if TYPE_CHECKING:
     from stream_coref.evaluation.corpora import LabelledDialog
@@ -22,6 +24,7 @@ def evaluate(
     asr: Annotated[bool, Option("--asr", help="Lower-case the text and drop its punctuation.")] = False,
     true_mentions: Annotated[bool, Option("--true-mentions", help="Give the engine the labelled mentions.")] = False,
     singletons: Annotated[bool, Option("--singletons", help="Count chains of one mention too.")] = False,
+    teacher: Annotated[Path | None, Option(help="Score this teacher, voting with the model.")] = None,
     write_conll: Annotated[Path | None, Option(help="A folder to write key.conll and response.conll to.")] = None,
     output: options.TableOutput = "table",
 ) -> None:
@@ -33,10 +36,15 @@ def evaluate(
 
     dialogs = read_corpus(corpus)
     resolver = load(model, scorer=scorer, attention=attention, clustering=clustering)
-    runs = [
-        replay(resolver.new_engine(dialog.dialog_id), dialog, asr=asr, true_mentions=true_mentions)
-        for dialog in with_progress(dialogs, "Resolving")
-    ]
+    shown = with_progress(dialogs, "Resolving")
+    if teacher is None:
+        runs = [replay(resolver.new_engine(d.dialog_id), d, asr=asr, true_mentions=true_mentions) for d in shown]
+    elif asr or true_mentions or scorer != "neural":
+        raise InputError("a teacher is scored on raw text: leave out --asr, --true-mentions and --scorer")
+    else:
+        with needing_torch():
+            from stream_coref.training.neural.teacher import Teacher
+        runs = [run for run, _ in map(Teacher(teacher, resolver).resolve, shown)]
     print_rows(
         _tabulate([score_dialog(*pair, singletons=singletons) for pair in zip(dialogs, runs, strict=True)]), output
     )
