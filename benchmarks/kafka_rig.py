@@ -16,9 +16,9 @@ from tests.service.cluster import Cluster
 CLAUSE, CHAINS = b'{"type":"clause"', b'{"type":"chains"'
 
 
-def new_parser(description: str | None) -> argparse.ArgumentParser:
+def new_parser(description: str | None, corpus: Path = RESERVED) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
-    parser.add_argument("--corpus", type=Path, default=RESERVED, help="dialogs, one a line")
+    parser.add_argument("--corpus", type=Path, default=corpus, help="dialogs, one a line")
     return parser
 
 

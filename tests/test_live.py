@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import stream_coref
+from stream_coref.api import Dialog
 from stream_coref.core.rewriting import apply_edits
 from stream_coref.events import Clause, End
 from stream_coref.models.scorers import SCORERS
@@ -41,6 +42,14 @@ class TestEveryScorer:
         restored = load(scorer).restore(dialog.snapshot())
         assert finish(restored, lines[cut:]) == finish(dialog, lines[cut:])
         assert restored.snapshot() == dialog.snapshot()
+
+    @given(lines=dialogs, data=st.data())
+    def test_replaying_with_any_of_the_traces_changes_nothing(self, scorer, lines, data):
+        engine, successor = load(scorer).new_engine("d"), load(scorer).new_engine("d")
+        for speaker, text in lines:
+            engine.add(Clause(dialog_id="d", speaker=speaker, text=text))
+            successor.replay(engine.records[-1], engine.trace() if data.draw(st.booleans()) else None)
+        assert finish(Dialog(successor), lines) == finish(Dialog(engine), lines)
 
     @given(lines=dialogs, others=dialogs)
     def test_other_dialogs_change_nothing(self, scorer, lines, others):

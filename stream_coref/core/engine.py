@@ -88,8 +88,10 @@ class Engine:
 
     def trace(self) -> Trace | None:
         """Of the latest clause, if the scorer leaves one."""
+        if self._traceable is None:
+            return None
         markables = self.records[-1].markables
-        return self._traceable and Trace(self._analyser.trace(markables), self._traceable.trace(markables))
+        return Trace(self._analyser.trace(markables), self._traceable.trace(markables))
 
     def replay(self, record: Record, trace: Trace | None = None) -> None:
         """Take in a clause that was resolved before."""

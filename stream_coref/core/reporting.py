@@ -94,8 +94,8 @@ class Reporter:
 
     def _describe(self, entity: Entity, name: Markable) -> tuple[str, str]:
         """The entity's label and type."""
-        if entity.members and name.is_pronoun:
-            labels, types = zip(*(self._describe(m, m.name or name) for m in entity.members), strict=True)
+        if name.is_pronoun and (named := [(m, m.name) for m in entity.members if m.name and not m.name.is_pronoun]):
+            labels, types = zip(*(self._describe(*member) for member in named), strict=True)
             return " and ".join(labels)[:_LONGEST_LABEL], types[0]
         label = self._aliases.name_of(name) or name.text[:_LONGEST_LABEL]
         if not entity.is_speaker:

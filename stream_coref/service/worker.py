@@ -10,16 +10,17 @@ import asyncio
 import logging
 import time
 from collections.abc import AsyncIterable, Awaitable, Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
-from aiokafka import TopicPartition
+from aiokafka import ConsumerRecord, TopicPartition
 from aiokafka.errors import KafkaError
 
 from stream_coref.errors import CorefError
 from stream_coref.service import metrics
 from stream_coref.service.dialog import Ending
-from stream_coref.service.driver import App, Records
+from stream_coref.service.driver import App
 from stream_coref.service.intake import Intake
 from stream_coref.service.messages import Arrival, Message, Place
 from stream_coref.service.outbox import Outbox
@@ -28,6 +29,7 @@ from stream_coref.service.resolving import Tools
 from stream_coref.service.settings import WorkerSettings
 
 _BATCH_RECORDS = 64
+_FEW_RECORDS = 8
 _ALARM_SECONDS = 0.1
 _COMMIT_SECONDS = 1.0
 _LAST_COMMIT_SECONDS = 5.0
@@ -66,7 +68,8 @@ class Worker:
         self._settings = settings
         self._intake = Intake(settings, partitions)
         self._outbox = Outbox(settings, app.producer, self._fail)
-        self._lock = asyncio.Lock()  # held from each decision until its rows are safe and its messages are queued
+        self._lock = asyncio.Lock()  # held from each decision until it is posted
+        self._decider = ThreadPoolExecutor(1)
         self._tenure: Tenure | None = None
         self._stopping = False
         self._note_progress()
@@ -86,6 +89,7 @@ class Worker:
         await asyncio.gather(
             self._failure,
             self.app.run_until_crash(),
+            self._outbox.run(),
             _repeat(self._poll, 0),
             _repeat(self._ring_alarms, _ALARM_SECONDS),
             _repeat(self._commit, _COMMIT_SECONDS),
@@ -97,7 +101,7 @@ class Worker:
         await self.app.stop()
 
     async def _poll(self) -> None:
-        """Fetch whatever is waiting, as soon as the resolver has finished the batch before."""
+        """Fetch whatever is waiting, while the resolver finishes the batch before."""
         tenure = self._tenure
         if tenure is None and self.app.is_recovered and not self._stopping:
             return await self._take_over()
@@ -114,33 +118,35 @@ class Worker:
         return self._note_progress()
 
     async def _resolve(self, batch: Batch) -> None:
-        tenure, records = batch.tenure, batch.items
+        """A few records go out one by one, for latency, and a backlog together, which costs less."""
+        tenure, records = batch.tenure, [record for of_partition in batch.items.values() for record in of_partition]
+        size = len(records) if len(records) > _FEW_RECORDS else 1
+        for start in range(0, len(records), size):
+            if start + size == len(records):
+                tenure.wants_more.set()
+            await self._resolve_slice(tenure, records[start : start + size])
+
+    async def _resolve_slice(self, tenure: Tenure, records: list[ConsumerRecord]) -> None:
         async with self._lock:
             if not self._holds(tenure):
                 return
-            messages, endings = await asyncio.to_thread(self._decide, records)
-            await self._outbox.deliver(self.app.store.partitions, messages)
+            messages, endings = await asyncio.get_running_loop().run_in_executor(self._decider, self._decide, records)
+            await self._outbox.post(self.app.store.partitions, messages, [record.timestamp for record in records])
             tenure.closing.update(ending.place for ending in endings)
-            tenure.handled.update({tp: of_partition[-1].offset + 1 for tp, of_partition in records.items()})
-        tenure.wants_more.set()
-        now = time.time()
-        for of_partition in records.values():
-            for record in of_partition:
-                metrics.LATENCY.observe(max(0, now - record.timestamp / 1000))
+            tenure.handled.update({TopicPartition(r.topic, r.partition): r.offset + 1 for r in records})
         if endings:
             await self._end_of_dialog.channel.put(Batch(tenure, endings))
 
-    def _decide(self, records: Records) -> tuple[list[Message], list[Ending]]:
+    def _decide(self, records: list[ConsumerRecord]) -> tuple[list[Message], list[Ending]]:
         messages, endings = [], []
-        for tp, of_partition in records.items():
-            for record in of_partition:
-                read = self._intake.read(record, time.time())
-                if isinstance(read, Arrival):
-                    place = Place(tp.topic, tp.partition, record.offset)
-                    read, ending = self.app.store.partitions[tp.partition].handle(read, place)
-                    endings += [ending] if ending else []
-                messages += read
-                self._note_progress()
+        for record in records:
+            read = self._intake.read(record, time.time())
+            if isinstance(read, Arrival):
+                place = Place(record.topic, record.partition, record.offset)
+                read, ending = self.app.store.partitions[record.partition].handle(read, place)
+                endings += [ending] if ending else []
+            messages += read
+            self._note_progress()
         return messages, endings
 
     async def _cluster(self, batch: Batch) -> None:
@@ -154,7 +160,7 @@ class Worker:
                 published = [
                     end.dialog.publish_chains(end, result) for end, result in zip(endings, results, strict=True)
                 ]
-                await self._outbox.deliver(self.app.store.partitions, [m for messages in published for m in messages])
+                await self._outbox.post(self.app.store.partitions, [m for messages in published for m in messages])
                 tenure.closing.difference_update(ending.place for ending in endings)
 
     async def _ring_alarms(self) -> None:
@@ -166,7 +172,7 @@ class Worker:
                     for number, partition in partitions.items()
                     for message in partition.ring_alarms(time.time(), tenure.committed[TopicPartition(topic, number)])
                 ]
-                await self._outbox.deliver(partitions, messages)
+                await self._outbox.post(partitions, messages)
 
     async def _commit(self) -> None:
         if (tenure := self._tenure) and self._holds(tenure):
@@ -209,6 +215,7 @@ class Worker:
         """Finish the batch in hand and commit, before a rebalance or a stop."""
         tenure, self._tenure = self._tenure, None
         async with self._lock:
+            await self._outbox.settle()
             metrics.LAG.clear()
             if tenure:
                 tenure.wants_more.set()

@@ -1,4 +1,7 @@
-"""Runs the engine on links that a test dictates: in "[it|1]", 1 names the entity, and "1?" marks a doubtful link."""
+"""Runs the engine on links that a test dictates: in "[it|1]", 1 names the entity.
+
+"1?" marks a doubtful link, and "3+1+2" a new entity that is 1 and 2 together.
+"""
 
 import re
 from dataclasses import replace
@@ -24,6 +27,10 @@ class ScriptedScorer:
         mark = self.script[markable.clause, markable.start, markable.end]
         if mark == "0":
             return Verdict("non_referring")
+        if "+" in mark:
+            entity, *members = mark.split("+")
+            self.latest[entity] = markable.id
+            return Verdict("group", members=tuple(self.latest[member] for member in members))
         entity = mark.rstrip("?")
         antecedent, self.latest[entity] = self.latest.get(entity), markable.id
         if antecedent is None:

@@ -1,3 +1,4 @@
+import gzip
 import json
 
 import pytest
@@ -6,6 +7,7 @@ from typer.testing import CliRunner
 from stream_coref import InputError
 from stream_coref.cli import app
 from stream_coref.evaluation.conll import read_corpus
+from tests.support import ROOT
 
 CONLL = """#begin document (call); part 000
 call 0 0 My PRP$ * - - - Ann * (1|(0)
@@ -77,3 +79,12 @@ def test_evaluate_scores_a_corpus_and_writes_files_for_the_official_scorer(tmp_p
     assert rows["chains"]["f1"] == rows["pronouns: it"]["f1"] == 100
     for name in ("key.conll", "response.conll"):
         assert [mentions for _, _, mentions in summarise(tmp_path / name)] == [[("My van", "0")], [("It", "0")]]
+
+
+def test_a_compressed_corpus_reads_as_a_plain_one_unless_it_is_cut_short(tmp_path):
+    plain, packed = ROOT / "data/written-dev.jsonl", tmp_path / "calls.jsonl.gz"
+    packed.write_bytes(gzip.compress(plain.read_bytes()))
+    assert read_corpus(packed) == read_corpus(plain)
+    packed.write_bytes(packed.read_bytes()[:-100])
+    with pytest.raises(InputError, match="not a whole gzip file"):
+        read_corpus(packed)

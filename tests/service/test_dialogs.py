@@ -2,6 +2,8 @@
 
 import json
 import random
+import re
+import shutil
 import zlib
 
 import pytest
@@ -12,6 +14,7 @@ import stream_coref
 from stream_coref import wire
 from stream_coref.core.engine import Engine
 from stream_coref.errors import CorefError
+from stream_coref.models.bundle import SHIPPED
 from stream_coref.service import encoding
 from stream_coref.service.journal import Change, Journal, RowName
 from stream_coref.service.messages import MAX_VALUE_BYTES
@@ -62,6 +65,42 @@ def test_a_new_model_repeats_the_old_bytes_and_finishes_the_dialog(worker):
     assert worker.output[-1][0] >= 0x80, "what is new is msgpack"
     lamp = next(chain for chain in worker.events("chains")[0]["chains"] if "lamp" in chain["label"])
     assert [(m["clause"], m["text"]) for m in lamp["mentions"]][:2] == [(0, "a lamp"), (1, "it")]
+
+
+def test_a_successor_with_the_same_model_reads_no_text_again(worker, resolver, monkeypatch):
+    *first, last, ending = make_calls(1, 30)[0]
+    worker.send(*first)
+    worker.commit()
+    successor, texts = stream_coref.load(), []
+    read = successor.reader.read
+    monkeypatch.setattr(successor.reader, "read", lambda text, *given: texts.append(text) or read(text, *given))
+    worker.restart(successor)
+    worker.send(last, ending)
+    assert texts == [last["text"]]
+    assert worker.output == list(library_output(resolver, [*first, last, ending]).values())
+
+
+def test_the_traces_of_other_weights_are_not_used(worker, tmp_path):
+    shutil.copytree(SHIPPED, tmp_path, dirs_exist_ok=True)
+    linker = bytearray((SHIPPED / "linker.onnx").read_bytes())
+    weights = max(re.finditer(rb"[\x00-\x40\xc0-\xff]+", linker), key=lambda run: len(run[0]))
+    middle = slice(weights.start() + 100, weights.end() - 100)
+    linker[middle] = linker[middle][::-1]
+    (tmp_path / "linker.onnx").write_bytes(linker)
+    *first, last, ending = make_calls(1, 30)[0]
+    worker.send(*first)
+    worker.commit()
+    outputs, changelog, published = [], worker.changelog, len(worker.output)
+    worker.append(last)
+    worker.append(ending)
+    for rows in (list(changelog), [change._replace(headers=[]) for change in changelog]):
+        worker.changelog = rows
+        worker.restart(stream_coref.load(tmp_path))
+        worker.work()
+        outputs.append(worker.output[published:])
+        del worker.output[published:]
+    assert outputs[0] == outputs[1]
+    assert len(json.loads(outputs[0][-1])["chains"]) > 10
 
 
 def test_redeliveries_change_nothing_even_after_the_rows_are_gone(worker):

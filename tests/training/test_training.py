@@ -1,5 +1,6 @@
 """Trains a tiny encoder with random weights, so that nothing is downloaded."""
 
+import json
 from importlib.util import find_spec
 
 import pytest
@@ -8,7 +9,7 @@ from typer.testing import CliRunner
 import stream_coref
 from stream_coref.cli import app
 from stream_coref.evaluation.conll import read_corpus
-from stream_coref.evaluation.corpora import write_jsonl
+from stream_coref.evaluation.corpora import LabelledClause, write_jsonl
 from stream_coref.evaluation.replay import replay
 from stream_coref.evaluation.scoring import score_dialog
 from stream_coref.models.bundle import SHIPPED
@@ -44,15 +45,48 @@ def test_the_exported_model_knows_what_the_network_learnt(encoder, dialogs, tmp_
     assert score_dialog(dialogs[0], run).f1("chains") > 70
 
 
+def test_a_teacher_labels_text_as_it_learnt_to(encoder, dialogs, tmp_path, monkeypatch):
+    from stream_coref.training.neural import recipe
+
+    def run(*arguments):
+        return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
+
+    monkeypatch.setattr(recipe, "TEACHER", recipe.Recipe(in_context=True))  # rates that suit random weights
+    calls, labelled, teacher = tmp_path / "calls.jsonl", tmp_path / "labelled.jsonl", tmp_path / "checkpoint.pt"
+    write_jsonl(calls, dialogs[:1])
+    run("train", calls, "--teacher", "--out", tmp_path, "--encoder", encoder, "--epochs", 300)
+    assert json.loads(run("evaluate", calls, "--teacher", teacher, "--output", "jsonl").splitlines()[0])["f1"] > 70
+
+    blank = LabelledClause(speaker="agent", text=" ")
+    texts = [d.model_copy(update={"clauses": [*d.clauses, blank]}) for d in dialogs[:2]]
+    write_jsonl(tmp_path / "texts.jsonl", texts)
+    write_jsonl(tmp_path / "done.jsonl", texts[1:])
+    run("label", tmp_path / "texts.jsonl", "--teacher", teacher, "--skip", tmp_path / "done.jsonl", "--out", labelled)
+    found, true = (
+        {(number, m.start, m.end) for number, c in enumerate(d.clauses) for m in c.mentions if m.kind == "np"}
+        for [d] in map(read_corpus, (labelled, calls))
+    )
+    assert len(found & true) > 0.8 * len(found | true)
+
+
+def test_a_file_that_is_no_checkpoint_is_named(encoder, tmp_path):
+    from stream_coref.training.neural.recipe import read_checkpoint
+
+    (tmp_path / "notes.pt").write_text("hello")
+    with pytest.raises(stream_coref.ModelError, match=r"notes\.pt is missing, or is not a checkpoint"):
+        read_checkpoint(tmp_path / "notes.pt")
+
+
 def test_a_resumed_run_ends_as_an_undisturbed_one(encoder, dialogs, tmp_path, monkeypatch):
     from stream_coref.training.neural import trainer
+    from stream_coref.training.neural.recipe import Recipe
 
     def interrupt(done, _):
         if done > 0.4:
             raise KeyboardInterrupt
 
     def train(checkpoint, report=lambda *_: None, seed=0):
-        run = trainer.Trainer(trainer.Recipe(encoder=encoder, epochs=2, batch_pieces=50, seed=seed), dialogs, [])
+        run = trainer.Trainer(Recipe(encoder=encoder, epochs=2, batch_pieces=50, seed=seed), dialogs, [])
         run.train(tmp_path / checkpoint, report)
         return run.network.state_dict()
 
