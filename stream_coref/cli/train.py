@@ -20,6 +20,7 @@ def train(
     ] = False,
     encoder: Annotated[str | None, Option(help="A BERT or RoBERTa model, in place of the usual one.")] = None,
     start_from: Annotated[Path | None, Option(help="The checkpoint of a finished run, to go on from.")] = None,
+    neurons: Annotated[int | None, Option(min=1, help="First prune each feed-forward layer to this many.")] = None,
     epochs: Annotated[int | None, Option(min=1, help="6, or a teacher's 1.")] = None,
     seed: int = 0,
     threads: options.Threads = 1,
@@ -37,6 +38,7 @@ def train(
         usual,
         encoder=encoder or usual.encoder,
         start_from=str(start_from) if start_from else None,
+        neurons=neurons,
         epochs=epochs or usual.epochs,
         seed=seed,
     )

@@ -69,6 +69,23 @@ def test_a_teacher_labels_text_as_it_learnt_to(encoder, dialogs, tmp_path, monke
     assert len(found & true) > 0.8 * len(found | true)
 
 
+def test_pruning_a_neuron_that_has_a_twin_changes_nothing(encoder, dialogs):
+    from stream_coref.training.neural.examples import collect_labels
+    from stream_coref.training.neural.packing import encode
+    from stream_coref.training.neural.pruning import prune
+    from stream_coref.training.neural.recipe import Recipe, assemble
+
+    network, _, _, maker = assemble(Recipe(encoder=encoder), collect_labels(dialogs, []))
+    [layer] = network.encoder.blocks
+    layer.shrink.weight.data *= 50  # so that they matter
+    layer.expand.weight.data[32:] = layer.expand.weight.data[:32]
+    batch = [example for dialog in dialogs for example in maker.make(dialog, auxiliary=False, anonymous=False)]
+    before = encode(network.encoder.eval(), batch)[0]
+    prune(network.encoder, [batch], 32)
+    assert layer.expand.weight.shape == (32, 64)
+    assert (encode(network.encoder.eval(), batch)[0] - before).abs().mean() < 0.02
+
+
 def test_a_file_that_is_no_checkpoint_is_named(encoder, tmp_path):
     from stream_coref.training.neural.recipe import read_checkpoint
 
@@ -86,7 +103,7 @@ def test_a_resumed_run_ends_as_an_undisturbed_one(encoder, dialogs, tmp_path, mo
             raise KeyboardInterrupt
 
     def train(checkpoint, report=lambda *_: None, seed=0):
-        run = trainer.Trainer(Recipe(encoder=encoder, epochs=2, batch_pieces=50, seed=seed), dialogs, [])
+        run = trainer.Trainer(Recipe(encoder=encoder, epochs=2, batch_pieces=50, neurons=48, seed=seed), dialogs, [])
         run.train(tmp_path / checkpoint, report)
         return run.network.state_dict()
 

@@ -1,5 +1,6 @@
 """A pretrained BERT or RoBERTa, re-laid so that many clauses share a row and the exported graph is small."""
 
+from collections.abc import Sequence
 from typing import Any, cast
 
 import torch
@@ -63,6 +64,10 @@ class Encoder(nn.Module):
         if frozen_layers:
             for part in (self.positions, self.norm, *self.layers[:frozen_layers]):
                 part.requires_grad_(False)
+
+    @property
+    def blocks(self) -> Sequence[Layer]:
+        return cast("Sequence[Layer]", self.layers)
 
     def forward(self, pieces: Tensor, positions: Tensor, rows: int, mask: Tensor | None) -> tuple[Tensor, Tensor]:
         """Each piece in context, and out of it."""

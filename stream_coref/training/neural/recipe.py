@@ -24,6 +24,7 @@ class Recipe:
     start_from: str | None = None  # the checkpoint of a finished run, to go on from its weights
     in_context: bool = False  # the encoder reads the clauses around each one, so the network cannot serve live
     frozen_layers: int = 0
+    neurons: int | None = None  # prune each feed-forward layer to this many first
     epochs: int = 6
     seed: int = 0
     encoder_rate: float = 2e-4
@@ -54,6 +55,12 @@ def assemble(recipe: Recipe, labels: Labels) -> Parts:
     encoder = Encoder(source, in_context=recipe.in_context, frozen_layers=recipe.frozen_layers)
     maker = ExampleMaker(Splitter(tokenizer, first_piece), labels)
     return Parts(Network(encoder, labels), tokenizer, first_piece, maker)
+
+
+def load_weights(network: Network, weights: dict[str, torch.Tensor]) -> None:
+    """Unlike `load_state_dict`, this takes some of the weights, and those of pruned layers."""
+    for name, weight in network.named_parameters():
+        weight.data = weights.get(name, weight.data)
 
 
 def read_checkpoint(path: Path) -> dict[str, Any]:

@@ -4,7 +4,6 @@ It is too slow to serve and it looks ahead, but it can label text for a live mod
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -29,7 +28,7 @@ from stream_coref.training.neural.blocks import in_low_precision
 from stream_coref.training.neural.examples import Example
 from stream_coref.training.neural.export import export_linker
 from stream_coref.training.neural.reading_loss import read_batch
-from stream_coref.training.neural.recipe import Recipe, assemble, read_checkpoint
+from stream_coref.training.neural.recipe import Recipe, assemble, load_weights, read_checkpoint
 
 _OWN_SHARE = 0.6  # of the vote
 
@@ -39,9 +38,9 @@ _Reading = tuple[list[Markable], NDArray[np.float32], NDArray[np.float32]]  # wi
 class Teacher:
     def __init__(self, checkpoint: Path, voter: Resolver) -> None:
         state = read_checkpoint(checkpoint)
-        recipe = Recipe(**{field.name: state["run"][field.name] for field in fields(Recipe)})
+        recipe = Recipe(encoder=state["run"]["encoder"], in_context=state["run"].get("in_context", False))
         self._network, _, _, self._maker = assemble(recipe, Labels.model_validate(state["labels"]))
-        self._network.load_state_dict(state["network"])
+        load_weights(self._network, state["network"])
         with TemporaryDirectory() as folder:
             export_linker(self._network, Path(folder, "linker.onnx"))
             self._linkers = open_graph(Path(folder, "linker.onnx")), voter.bundle.graph("linker")

@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from hashlib import blake2b
+from itertools import islice
 from pathlib import Path
 from random import Random
 
@@ -17,10 +18,12 @@ from stream_coref.training.neural.blocks import in_low_precision
 from stream_coref.training.neural.examples import Example, collect_labels
 from stream_coref.training.neural.export import export
 from stream_coref.training.neural.linking_loss import link_batch
+from stream_coref.training.neural.pruning import prune
 from stream_coref.training.neural.reading_loss import read_batch
-from stream_coref.training.neural.recipe import CHECKPOINT_VERSION, Recipe, assemble, read_checkpoint
+from stream_coref.training.neural.recipe import CHECKPOINT_VERSION, Recipe, assemble, load_weights, read_checkpoint
 
 _CHECKPOINT_SECONDS = 180
+_PRUNING_BATCHES = 50
 _WARM_UP = 0.04  # of the run
 _OWN_HISTORY_FROM = 0.1
 _OWN_HISTORY_SHARE = 0.6  # of the steps after that
@@ -41,12 +44,17 @@ class Trainer:
         self._manifest = Manifest(encoder=recipe.encoder, first_piece=first_piece, labels=labels)
         self._augmenter = Augmenter(dialogs)
         if earlier:
-            self._inherit(earlier["network"], same_encoder=earlier["run"]["encoder"] == recipe.encoder)
+            # Under another encoder, only the parts that do not read its output carry over.
+            parts = "" if earlier["run"]["encoder"] == recipe.encoder else ("tracker.", "linker.")
+            load_weights(self.network, {name: w for name, w in earlier["network"].items() if name.startswith(parts)})
+        self._epoch = self._position = 0  # the next dialog to learn from, in that epoch's order
+        if recipe.neurons:
+            sample = [batch for _, batch in islice(self._batches(), _PRUNING_BATCHES)]
+            prune(self.network.encoder, sample, recipe.neurons)
         weights = [(name, weight) for name, weight in self.network.named_parameters() if weight.requires_grad]
         self._rates = {True: recipe.encoder_rate, False: recipe.head_rate}
         groups = [{"params": [w for name, w in weights if name.startswith("encoder.") == part]} for part in self._rates]
         self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
-        self._epoch = self._position = 0  # the next dialog to learn from, in that epoch's order
 
     def train(self, checkpoint: Path, report: Report) -> None:
         if checkpoint.exists():
@@ -80,12 +88,6 @@ class Trainer:
         partial = checkpoint.with_suffix(".partial")
         torch.save(state, partial)
         partial.replace(checkpoint)
-
-    def _inherit(self, weights: dict[str, torch.Tensor], *, same_encoder: bool) -> None:
-        """Under another encoder, only the parts that do not read its output carry over."""
-        own = self.network.state_dict()
-        kept = {name: w for name, w in weights.items() if same_encoder or name.startswith(("tracker.", "linker."))}
-        self.network.load_state_dict(own | kept)
 
     def _load(self, checkpoint: Path) -> None:
         state = read_checkpoint(checkpoint)
