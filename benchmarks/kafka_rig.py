@@ -8,12 +8,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from benchmarks.calls import RESERVED, read_calls
+from benchmarks.calls import CORPORA, RESERVED, read_calls
 from tests.broker import Broker
 from tests.service.calls import make_calls
 from tests.service.cluster import Cluster
 
 CLAUSE, CHAINS = b'{"type":"clause"', b'{"type":"chains"'
+UNREPEATED = CORPORA / "unlabelled.jsonl"  # so large that no call need repeat another, which the cache would flatter
 
 
 def new_parser(description: str | None, corpus: Path = RESERVED) -> argparse.ArgumentParser:

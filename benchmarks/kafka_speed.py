@@ -17,11 +17,23 @@ import stream_coref
 from benchmarks.kafka_rig import CHAINS, CLAUSE, await_events, cut_calls, kafka, new_parser, play
 from benchmarks.measuring import in_new_process, percentile, print_table
 from stream_coref.events import parse_input
-from tests.service.calls import interleave, lamp_call
+from tests.service.calls import lamp_call
 from tests.service.cluster import Cluster, wait_until
 
 PARTITIONS = 12
+OPEN_AT_ONCE = 30
 WARM_UP = [event for number in range(100) for event in lamp_call(f"warm-{number}")]
+
+
+def stagger(calls: list[list[dict]]) -> list[dict]:
+    """All events, as on a working day: calls begin and end throughout, with `OPEN_AT_ONCE` under way."""
+    rng = random.Random(0)
+    timed = [
+        pair
+        for number, call in enumerate(calls)
+        for pair in zip(sorted(number + OPEN_AT_ONCE * rng.random() for _ in call), call, strict=True)
+    ]
+    return [event for _, event in sorted(timed, key=lambda pair: pair[0])]
 
 
 def time_library(events: list[dict]) -> tuple[float, float]:
@@ -75,7 +87,7 @@ def main() -> None:
     parser.add_argument("--calls", type=int, default=80, help="of 30 clauses; a corpus that repeats flatters the cache")
     parser.add_argument("--rate", type=float, help="clauses/s for the latency trial; by default half of one worker's")
     options = parser.parse_args()
-    events, clauses = interleave(cut_calls(options.corpus, options.calls, 30)), options.calls * 30
+    events, clauses = stagger(cut_calls(options.corpus, options.calls, 30)), options.calls * 30
     trials = {}
     with kafka() as (address, folder):
         before = in_new_process(time_library, events)

@@ -6,8 +6,7 @@ from functools import partial
 
 from aiokafka.partitioner import DefaultPartitioner
 
-from benchmarks.calls import CORPORA
-from benchmarks.kafka_rig import CHAINS, CLAUSE, await_events, cut_calls, kafka, new_parser, play
+from benchmarks.kafka_rig import CHAINS, CLAUSE, UNREPEATED, await_events, cut_calls, kafka, new_parser, play
 from benchmarks.measuring import Row, memory, percentile, print_table
 from tests.service.calls import interleave
 from tests.service.cluster import Cluster, wait_until
@@ -60,7 +59,7 @@ def fail_over(cluster: Cluster, cut: Cut, dialogs: int, clauses: int) -> list[Ro
 
 
 def main() -> None:
-    parser = new_parser(__doc__, CORPORA / "unlabelled.jsonl")  # so large that no call repeats
+    parser = new_parser(__doc__, UNREPEATED)
     parser.add_argument("--open", type=int, default=2000, help="dialogs held open; 0 leaves the trial out")
     parser.add_argument("--closed", type=int, default=20_000, help="dialogs opened and closed")
     parser.add_argument("--orphans", type=int, default=200, help="dialogs of the worker that is killed")

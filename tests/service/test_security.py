@@ -6,9 +6,12 @@ import subprocess
 
 import pytest
 
+from stream_coref.analytics.database import Database
+from tests.analytics.postgres import PROGRAMS, Postgres, query
+from tests.analytics.samples import kettle_call
 from tests.broker import Broker, can_start, free_port
 from tests.service.calls import lamp_call
-from tests.service.cluster import Cluster, library_output
+from tests.service.cluster import COMMAND, Cluster, Worker, library_output, wait_until
 from tests.support import require
 
 
@@ -58,6 +61,17 @@ def test_a_call_goes_through(secured, protocol, resolver, tmp_path):
         assert sent.returncode == 0, sent.stderr
         cluster.assert_output(library_output(resolver, lamp_call("call")))
         assert "plugh" not in worker.log.read_text()
+
+
+def test_the_sink_reads_over_scram_and_tls(secured, tmp_path):
+    require(PROGRAMS, "PostgreSQL")
+    address, settings = secured
+    with Postgres() as postgres, Cluster(address, tmp_path, **settings["SASL_SSL"]) as cluster:
+        url = postgres.create_database()
+        Database(url).close()
+        cluster.send(*kettle_call("call"), topic=cluster.kafka.output_topic)
+        cluster.workers.append(Worker(cluster.environment(database_url=url), tmp_path / "sink.log", (*COMMAND, "sink")))
+        wait_until(lambda: query(url, "SELECT 1 FROM coref.calls WHERE ended_at IS NOT NULL"), "the call's row")
 
 
 @pytest.mark.parametrize(
