@@ -7,16 +7,13 @@ from pathlib import Path
 
 from stream_coref.api import Resolver
 from stream_coref.batch import Result, count_workers, resolve_calls, resolve_stream
-from stream_coref.errors import InputError
+from stream_coref.cli.reading import STANDARD_INPUT, as_files, print_fault, read_standard_input
 from stream_coref.formats.calls import Call, Calls
 from stream_coref.formats.files import read_files
 from stream_coref.formats.items import Fault, Fields
-from stream_coref.formats.lines import check_encoding, read_lines
+from stream_coref.formats.lines import check_encoding
 from stream_coref.formats.mapping import FieldMapping
-from stream_coref.formats.records import read_live
-from stream_coref.outputs.escaping import printable
 
-_STANDARD_INPUT = Path("-")
 _LONG_INPUT = 300  # utterances: about a second's work
 _LONG_READ = 2_000_000  # bytes
 
@@ -45,7 +42,7 @@ class Run:
     @contextmanager
     def resolving(self, paths: list[Path]) -> Iterator[Iterator[Fields]]:
         """The output events. A bad model or option is refused here, before anything is read or written."""
-        self.is_live = paths == [_STANDARD_INPUT]
+        self.is_live = paths == [STANDARD_INPUT]
         resolver = self._load()
         results = self._resolve_live(resolver) if self.is_live else self._resolve_files(resolver, paths)
         with closing(results):
@@ -60,22 +57,17 @@ class Run:
 
     def _report(self, fault: Fault) -> None:
         self.errors += fault.is_error
-        print(f"stream-coref: {'' if fault.is_error else 'note: '}{printable(str(fault))}", file=sys.stderr)
+        print_fault(fault)
 
     def _resolve_live(self, resolver: Resolver) -> Generator[Result, None, None]:
-        sys.stdin.reconfigure(encoding=self._encoding, errors="surrogateescape")  # type: ignore[union-attr]
-        results = resolve_stream(resolver, read_live(read_lines(sys.stdin), "stdin", self._mapping))
-        try:
-            yield next(results, Fault("stdin", "holds no speech", is_error=False))
-            yield from results
-        except UnicodeError:
-            raise InputError(f"stdin is not in the encoding {self._encoding}") from None
+        results = resolve_stream(resolver, read_standard_input(self._mapping, self._encoding))
+        yield next(results, Fault("stdin", "holds no speech", is_error=False))
+        yield from results
 
     def _resolve_files(self, resolver: Resolver, paths: list[Path]) -> Generator[Result, None, None]:
-        paths = [Path("/dev/stdin") if path == _STANDARD_INPUT else path for path in paths]
         is_long = len(paths) > 100 or any(path.is_dir() or _size(path) > _LONG_READ for path in paths)
         with _progress("Reading", None, shown=is_long):
-            calls = read_files(paths, self._report, self._mapping, self._encoding)
+            calls = read_files(as_files(paths), self._report, self._mapping, self._encoding)
         workers = min(self._jobs, len(calls) or 1) if self._jobs else count_workers(calls.utterances, len(calls))
         load = self._load if workers > 1 else lambda: resolver
         has_bar = calls.utterances > _LONG_INPUT and (self._output == "text" or not sys.stdout.isatty())

@@ -1,16 +1,12 @@
+import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Argument, BadParameter, Exit, Option
 
 from stream_coref.cli import options
-
-if TYPE_CHECKING:
-    from stream_coref.events import Input
-    from stream_coref.formats.items import Fault
-    from stream_coref.formats.mapping import FieldMapping
 
 
 def send(
@@ -21,8 +17,8 @@ def send(
         bool | None,
         Option(
             "--end/--keep-open",
-            help="End the calls that the input leaves open. By default, all but those in .jsonl files and on "
-            "standard input, which may go on.",
+            help="End the calls that the input leaves open. By default they are ended unless standard input or a "
+            ".jsonl file is named, as those may go on.",
         ),
     ] = None,
     pause: Annotated[float, Option(min=0, help="Seconds between events, to play a call as if it were live.")] = 0,
@@ -34,10 +30,12 @@ def send(
     """Send transcripts to the service's input topic."""
     import asyncio
 
-    from stream_coref.events import Clause, End
+    from stream_coref.cli.reading import STANDARD_INPUT, as_files, print_fault, read_standard_input
+    from stream_coref.events import Clause, End, Input
+    from stream_coref.formats.files import read_events
     from stream_coref.formats.items import Fault
+    from stream_coref.formats.lines import check_encoding
     from stream_coref.formats.mapping import FieldMapping
-    from stream_coref.outputs.escaping import printable
     from stream_coref.service.clients import replay_dead_letters, send_events
     from stream_coref.service.settings import KafkaSettings
 
@@ -49,17 +47,23 @@ def send(
         print(f"Sent {sent} dead letters to {settings.input_topic}; {empty} were too large to keep.", file=sys.stderr)
         return
     mapping = FieldMapping.parse(field or [], speaker or [])
+    check_encoding(encoding)
+    items: Iterator[Input | Fault]
+    if files == [STANDARD_INPUT]:
+        items = (entry if isinstance(entry, Fault) else entry[1] for entry in read_standard_input(mapping, encoding))
+    else:
+        items = read_events(as_files(files), mapping, encoding)
     if end is None:
-        end = not any(path.suffix == ".jsonl" or path == Path("-") for path in files)
+        end = not any(path.suffix == ".jsonl" or path == STANDARD_INPUT for path in files)
     errors = 0
 
-    def events() -> Iterator["Input"]:
+    def events() -> Iterator[Input]:
         nonlocal errors
         unended: dict[str, End] = {}
-        for item in _read(files, mapping, encoding):
+        for item in items:
             if isinstance(item, Fault):
                 errors += item.is_error
-                print(f"stream-coref: {'' if item.is_error else 'note: '}{printable(str(item))}", file=sys.stderr)
+                print_fault(item)
                 continue
             unended.pop(item.dialog_id, None)
             if end and isinstance(item, Clause):
@@ -67,20 +71,10 @@ def send(
             yield item
         yield from unended.values()
 
-    sent = asyncio.run(send_events(settings, events(), pause))
+    try:
+        sent = asyncio.run(send_events(settings, events(), pause))
+    except KeyboardInterrupt:
+        os._exit(130)  # the producer has flushed; a plain exit would wait for the thread that reads standard input
     print(f"Sent {sent} events to {settings.input_topic}.", file=sys.stderr)
     if errors:
         raise Exit(1)
-
-
-def _read(files: list[Path], mapping: "FieldMapping", encoding: str) -> Iterator["Input | Fault"]:
-    from stream_coref.formats.files import read_events
-    from stream_coref.formats.items import Fault
-    from stream_coref.formats.lines import check_encoding, read_lines
-    from stream_coref.formats.records import read_live
-
-    if files != [Path("-")]:
-        return read_events(files, mapping, check_encoding(encoding))
-    sys.stdin.reconfigure(encoding=check_encoding(encoding), errors="surrogateescape")  # type: ignore[union-attr]
-    entries = read_live(read_lines(sys.stdin), "stdin", mapping)
-    return (entry if isinstance(entry, Fault) else entry[1] for entry in entries)
