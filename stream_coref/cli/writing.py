@@ -7,7 +7,7 @@ from pydantic_core import to_json
 
 from stream_coref.errors import CorefError, InputError
 from stream_coref.outputs import offsets, rows
-from stream_coref.outputs.calls import Fields
+from stream_coref.outputs.calls import Fields, gather_calls
 
 
 def choose_output(wanted: str | None, *, offsets_only: bool) -> str:
@@ -51,7 +51,8 @@ def _write(events: Iterable[Fields], output: str, originals: dict[str, Fields], 
         case "html":
             from stream_coref.analytics.report import write_report
 
-            write_report(events, sys.stdout)
+            calls = gather_calls(events)  # which leaves out those that were erased
+            write_report((event for call in calls for event in (*call.links, *call.clauses, call.ending)), sys.stdout)
         case _:
             from rich import get_console
 

@@ -1,6 +1,5 @@
 """Calls for people to read. Each chain has a colour and, so that colour is not needed, a number."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
@@ -31,7 +30,7 @@ def show_calls(events: Iterable[Fields], console: Console) -> None:
         console.rule(Text(printable(call.id), "bold"), align="left", style="dim")
         rows = [(clause["speaker"], _draw(clause, marks.get(clause["clause"], []))) for clause in call.clauses]
         console.print(_tabulate(rows), "")
-        _show_chains(dict(enumerate(chains, 1)), console)
+        _show_chains(enumerate(chains, 1), console)
 
 
 def show_live(events: Iterable[Fields], console: Console) -> None:
@@ -47,11 +46,12 @@ def show_live(events: Iterable[Fields], console: Console) -> None:
             console.print(_tabulate([(event["speaker"].ljust(8), _draw(event, marks))]))
         elif event["type"] == "chains":
             console.print()
-            _show_chains({_number(chain): chain for chain in _about_things(event["chains"])}, console)
+            _show_chains([(_number(chain), chain) for chain in _about_things(event["chains"])], console)
 
 
 def _number(of: Fields) -> int:
-    return int(re.sub(r"\D", "", of["entity"]))
+    """4 for `e4`, and also for `e4.2`, whose mentions were shown as `e4` before clustering split it."""
+    return int(of["entity"].removeprefix("e").partition(".")[0])
 
 
 def _is_speaker(mention: Fields) -> bool:
@@ -90,8 +90,8 @@ def _tabulate(rows: list[tuple[str, Text]]) -> Table:
     return table
 
 
-def _show_chains(chains: dict[int, Fields], console: Console) -> None:
-    for number, chain in chains.items():
+def _show_chains(chains: Iterable[tuple[int, Fields]], console: Console) -> None:
+    for number, chain in chains:
         counts = Counter(printable(mention["text"]) for mention in chain["mentions"])
         said = ", ".join(text if count == 1 else f"{text} ×{count}" for text, count in counts.items())
         console.print(Text.assemble((f"{number:>3} {printable(chain['label'])}", _style(number)), (f"  {said}", "dim")))

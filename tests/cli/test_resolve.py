@@ -208,6 +208,12 @@ def test_html_holds_the_call(save):
     assert "a tall one" in unpack_report(done.stdout)
 
 
+def test_html_leaves_out_an_erased_call(save):
+    said = [clause("A lamp.", dialog_id="kept"), clause("A secret."), {"type": "erase", "dialog_id": "d"}]
+    report = unpack_report(run(save(lines(*said)), "--output", "html").stdout)
+    assert "A lamp." in report and "secret" not in report
+
+
 @pytest.mark.parametrize("output", ["jsonl", "csv", "parquet", "vcon", "html"])
 def test_offsets_only_holds_no_words_and_no_names(save, output):
     done = run(save(SAMPLES["vcon"]), "--offsets-only", "--output", output)
