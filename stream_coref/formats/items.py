@@ -18,6 +18,7 @@ class Speech:
     # Fragments are joined until a pause. A draft waits for its formatted turn, which may never come.
     stage: Literal["whole", "fragment", "draft", "formatted"] = "whole"
     order: tuple[int, ...] | None = None  # its place in the call, where `start_ms` does not tell
+    row: int | None = None  # its number in a table, which counts only if the call has no times
     session: str = ""  # clocks restart with each session
 
     @property

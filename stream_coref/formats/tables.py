@@ -87,7 +87,7 @@ def read(header: Header, lines: Iterable[Line], source: str) -> Iterator[Entry |
     rows = _read_rows(header, dropwhile(lambda line: line.text != header.text, lines), source)
     first = list(islice(rows, 2))
     columns = dict(header.columns)
-    if "dialog_id" not in columns and "id" in columns:
+    if "dialog_id" not in columns and "id" in columns and header.names[columns["id"]] == "id":
         ids = [row.cells[columns["id"]] for row in first if isinstance(row, _Row)]
         if len(ids) == 2 and ids[0] == ids[1]:  # a bare "id" that repeats is the call's
             columns["dialog_id"] = columns.pop("id")
@@ -121,10 +121,10 @@ def _read_utterance(place: str, cells: dict[str, str], times: dict[str, int | No
     if empty := [field for field in ("dialog_id", "speaker") if cells.get(field) == ""]:
         return Fault(place, f"{empty[0]} is empty; fill it in on every row")
     text = re.sub(r" *\n\s*", " ", cells["text"])
-    seq = cells["seq"] if cells.get("seq", "").isdecimal() and times.get("start_ms") is None else None
+    seq = int(cells["seq"][:18]) if cells.get("seq", "").isdecimal() else None
     try:
         clause = clause_of(cells.get("dialog_id", UNNAMED), cells["speaker"], text, id=cells.get("id") or None, **times)
-        return Entry(place, Speech(clause, order=None if seq is None else (int(seq[:18]),)), "CSV")
+        return Entry(place, Speech(clause, row=seq), "CSV")
     except InputError as error:
         return Fault(place, str(error))
 
@@ -132,7 +132,6 @@ def _read_utterance(place: str, cells: dict[str, str], times: dict[str, int | No
 def _read_rows(header: Header, lines: Iterable[Line], source: str) -> Iterator[_Row | Fault]:
     """The rows that hold something, apart from the header and its repeats."""
     taken: list[Line] = []  # the lines of the row being read
-
     again: deque[Line] = deque()  # lines that an unmatched quote swallowed
     unread = iter(lines)
 

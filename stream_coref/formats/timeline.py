@@ -47,7 +47,7 @@ def _assemble(entries: Sequence[tuple[str, Item]]) -> list[_Heard]:
     for place, clause in clauses:
         if isinstance(clause, Clause):
             source = sources.get(id(clause)) or sources.get(clause.id or "") or Speech(clause)
-            start = clause.start_ms
+            start = clause.start_ms if starts else source.row
             if past_midnight and start is not None and start < _DAY_MS // 2:  # these are times of day
                 start += _DAY_MS
             position = start if clause.seq is None else clause.seq

@@ -94,6 +94,18 @@ def test_equal_answers_without_exact_times_are_both_kept(tmp_path):
     assert len(read(tmp_path, "time,speaker,text\n" + "10:00,customer,Yes.\n" * 2)[0]) == 2
 
 
+def test_row_numbers_order_only_a_call_without_times(tmp_path):
+    timed = "turn,start,speaker,text\n1,4,agent,One\n2,?,customer,Two\n3,9,agent,Three\n"
+    untimed = "turn,start,speaker,text\n3,,agent,Three\n1,,agent,One\n2,,customer,Two\n"
+    assert [clause.text for clause in read(tmp_path, timed, untimed)[0]] == ["One", "Two", "Three"] * 2
+
+
+def test_a_repeated_segment_id_is_not_taken_for_the_calls(tmp_path):
+    rows = "segment id,is partial,speaker,text\ns1,true,agent,Hel\ns1,false,agent,Hello\ns2,false,customer,Hi\n"
+    first, second = read(tmp_path, rows)[0]
+    assert (first.id, second.id, first.dialog_id) == ("s1", "s2", second.dialog_id)
+
+
 def test_a_call_may_run_past_midnight(tmp_path):
     clauses, _ = read(tmp_path, "time,speaker,text\n23:59:58,agent,Hello.\n00:00:03,customer,Hi.\n")
     assert [clause.text for clause in clauses] == ["Hello.", "Hi."]
