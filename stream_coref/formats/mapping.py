@@ -20,7 +20,7 @@ class FieldMapping:
 
     A field that is left out is looked for under its own name, except `id` and `seq`: a wrong guess at those would drop
     clauses. `final`, `partial` and `hangup` are conditions: a path to a flag, or `path=value`.
-    `speakers` renames the speakers of any format, as in `{"channel 0": "customer"}`.
+    `speakers` renames the speakers of any format, whatever their letter case, as in `{"channel 0": "customer"}`.
     """
 
     fields: Mapping[str, str] = field(default_factory=dict)
@@ -45,13 +45,17 @@ class FieldMapping:
 
     def rename_speaker(self, item: Item) -> Item:
         match item:
-            case Speech(clause=clause) if clause.speaker in self.speakers:
-                return replace(item, clause=clause.model_copy(update={"speaker": self.speakers[clause.speaker]}))
-            case Clause(speaker=speaker) if speaker in self.speakers:
-                return item.model_copy(update={"speaker": self.speakers[speaker]})
-            case Correction(speaker=speaker) if speaker in self.speakers:
-                return replace(item, speaker=self.speakers[speaker])
+            case Speech(clause=clause) if name := self._new_name(clause.speaker):
+                return replace(item, clause=clause.model_copy(update={"speaker": name}))
+            case Clause(speaker=speaker) if name := self._new_name(speaker):
+                return item.model_copy(update={"speaker": name})
+            case Correction(speaker=speaker) if name := self._new_name(speaker):
+                return replace(item, speaker=name)
         return item
+
+    def _new_name(self, speaker: str) -> str | None:
+        in_any_case = (new for old, new in self.speakers.items() if old.casefold() == speaker.casefold())
+        return self.speakers.get(speaker) or next(in_any_case, None)
 
     def _lists(self) -> set[str]:
         return {found[1] for path in self.fields.values() if (found := _LIST.match(path))}

@@ -1,6 +1,7 @@
 """What `send` and `tail` do."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
@@ -9,10 +10,13 @@ from typing import Any
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, ConsumerRecord, TopicPartition
 
 from stream_coref import wire
+from stream_coref.errors import InputError
 from stream_coref.events import Input
-from stream_coref.service.messages import MAPPED_HEADER
+from stream_coref.service.messages import MAPPED_HEADER, Place
 from stream_coref.service.settings import KafkaSettings
 from stream_coref.service.topics import explaining_failure, prepare_topics
+
+log = logging.getLogger(__name__)
 
 
 @asynccontextmanager
@@ -78,7 +82,10 @@ async def read_events(
             await consumer.seek_to_end()
         records = consumer if follow else _read_until(consumer, await consumer.end_offsets(list(consumer.assignment())))
         async for record in records:
-            yield _describe_letter(record) if dead_letters else wire.decode(record.value)
+            try:
+                yield _describe_letter(record) if dead_letters else wire.decode(record.value or b"")
+            except InputError as error:
+                log.warning("skipped the record at %s: %s", Place(record.topic, record.partition, record.offset), error)
 
 
 @asynccontextmanager

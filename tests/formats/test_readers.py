@@ -165,7 +165,7 @@ def test_deepgram_flux_keeps_only_ended_turns(tmp_path):
 def test_assemblyai_without_formatting_and_with_a_late_speaker(tmp_path):
     turns = [assemblyai(n, *turn, True, formatted=False) for n, turn in enumerate(TURNS)]
     revision = {"type": "SpeakerRevision", "revisions": [{"turn_order": 2, "speaker_label": "A"}]}
-    mapping = FieldMapping(speakers={"speaker A": "agent"})
+    mapping = FieldMapping(speakers={"Speaker a": "agent"})
     clauses, _ = read(tmp_path, lines(*turns, revision), mapping=mapping)
     assert [clause.text for clause in clauses] == [text.lower() for text in TEXTS]
     assert [clause.speaker for clause in clauses] == ["speaker C", "agent", "agent", "agent"]

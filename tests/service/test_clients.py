@@ -84,3 +84,11 @@ def test_send_names_a_bad_line_and_keeps_the_rest(service, resolver):
     assert result.returncode == 1
     assert "line 2" in result.stderr and "xyzzy" not in result.stderr
     service.assert_output(library_output(resolver, lamp_call("piped")))
+
+
+def test_tail_names_a_stranger_s_record_and_goes_on(cluster):
+    cluster.send(b"plugh", None, b'{"type": "erased"}', topic=cluster.kafka.output_topic, partition=0)
+    shown = cluster.run("tail", "--no-follow")
+    assert shown.stdout == '{"type": "erased"}\n'
+    assert shown.stderr.count("not valid JSON") == 2
+    assert "plugh" not in shown.stderr
