@@ -6,6 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
 _POOL = 1 << 21
 
 
@@ -31,7 +32,7 @@ class Dropout(nn.Module):
 
 def in_low_precision() -> torch.autocast:
     """bfloat16, where the processor has it."""
-    return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
+    return torch.autocast("cpu", torch.bfloat16, enabled=HAS_BFLOAT16)
 
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None, size: int) -> Tensor:

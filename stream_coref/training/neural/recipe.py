@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import torch
 from tokenizers import Tokenizer
-from transformers import AutoModel, AutoTokenizer
+from transformers import AutoModel, AutoTokenizer, logging
 
 from stream_coref.errors import ModelError
 from stream_coref.models.bundle import Labels
@@ -45,6 +45,7 @@ class Parts(NamedTuple):
 
 
 def assemble(recipe: Recipe, labels: Labels) -> Parts:
+    logging.set_verbosity_error()  # it reports the unused heads of every pretrained model
     try:
         pretrained, source = AutoTokenizer.from_pretrained(recipe.encoder), AutoModel.from_pretrained(recipe.encoder)
     except OSError as error:

@@ -24,13 +24,13 @@ from stream_coref.models.bundle import Labels, open_graph
 from stream_coref.models.last_stage import LastStage
 from stream_coref.models.neural import NeuralScorer
 from stream_coref.models.pairs import Pairs
-from stream_coref.training.neural.blocks import in_low_precision
+from stream_coref.training.neural.blocks import HAS_BFLOAT16, in_low_precision
 from stream_coref.training.neural.examples import Example
 from stream_coref.training.neural.export import export_linker
 from stream_coref.training.neural.reading_loss import read_batch
 from stream_coref.training.neural.recipe import Recipe, assemble, load_weights, read_checkpoint
 
-_OWN_SHARE = 0.6  # of the vote
+_OWN_SHARE = 0.7  # of the vote
 
 _Reading = tuple[list[Markable], NDArray[np.float32], NDArray[np.float32]]  # with a vector and a context for each
 
@@ -46,6 +46,8 @@ class Teacher:
             self._linkers = open_graph(Path(folder, "linker.onnx")), voter.bundle.graph("linker")
         self._network.eval()
         self._voter = voter
+        if HAS_BFLOAT16:
+            self._network.encoder.layers.bfloat16()  # once, and not again for each dialog
 
     def resolve(self, dialog: LabelledDialog) -> tuple[Run, DialogState]:
         """Any labels that the dialog has are not looked at."""
