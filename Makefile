@@ -2,6 +2,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 CORPORA ?= ../shared/corpora
+LABELLED ?= $(CORPORA)/helpline/train.jsonl $(wildcard data/*-train.jsonl*) data/public-labels.jsonl.gz
+TRAIN = $(BIN)/stream-coref train $(LABELLED) --texts $(CORPORA)/unlabelled.jsonl --auxiliary $(CORPORA)/gum/train.jsonl
 
 .PHONY: bench broker chaos demo lint model test
 
@@ -26,11 +28,16 @@ chaos: $(VENV)/.tested  ## Break workers and the broker, then compare the output
 bench: $(VENV)/.trainable  ## Time and score stream-coref beside its peers; CoreNLP needs Java 17 and Maven
 	$(BIN)/python -m benchmarks.compare $(if $(CORPUS),--corpus '$(CORPUS)') $(if $(DEV),--dev '$(DEV)') $(BENCH)
 
-model: $(VENV)/.trainable  ## Train a model into runs/model; give the command again to resume
-	$(BIN)/stream-coref train $(CORPORA)/helpline/train.jsonl data/*-train.jsonl data/public-labels.jsonl \
-		--texts $(CORPORA)/unlabelled.jsonl --auxiliary $(CORPORA)/gum/train.jsonl --out runs/model
+model: runs/taught.jsonl  ## Train a model into runs/model; give the command again to resume
+	$(TRAIN) $< --start-from runs/first/checkpoint.pt --neurons 768 --epochs 4 --seed 1 --out runs/model
 	$(BIN)/stream-coref fit $(CORPORA)/helpline/train.jsonl data/written-train.jsonl \
 		--unlabelled $(CORPORA)/unlabelled.jsonl --model runs/model --out runs/model
+
+runs/taught.jsonl: | $(VENV)/.trainable
+	$(TRAIN) --epochs 3 --out runs/first
+	$(TRAIN) --teacher --start-from runs/first/checkpoint.pt --out runs/teacher
+	$(BIN)/stream-coref label $(CORPORA)/unlabelled.jsonl --skip data/public-labels.jsonl.gz \
+		--teacher runs/teacher/checkpoint.pt --model runs/first --out $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

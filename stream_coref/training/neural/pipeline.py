@@ -8,6 +8,7 @@ from stream_coref.api import load
 from stream_coref.evaluation.corpora import LabelledDialog
 from stream_coref.training import adaptation
 from stream_coref.training.neural.recipe import Recipe
+from stream_coref.training.neural.teacher import TAUGHT
 from stream_coref.training.neural.trainer import Report, Trainer
 
 CHECKPOINT = "checkpoint.pt"
@@ -15,8 +16,8 @@ _HELD_OUT_PERCENT = 3
 
 
 def is_held_out(dialog: LabelledDialog) -> bool:
-    """Confidence can only be calibrated on dialogs that the network has not seen. The id alone decides."""
-    return crc32(dialog.dialog_id.encode()) % 100 < _HELD_OUT_PERCENT
+    """Confidence can only be calibrated on dialogs that the network has not seen, and that no teacher labelled."""
+    return dialog.labels != TAUGHT and crc32(dialog.dialog_id.encode()) % 100 < _HELD_OUT_PERCENT
 
 
 def build_model(

@@ -30,6 +30,7 @@ from stream_coref.training.neural.export import export_linker
 from stream_coref.training.neural.reading_loss import read_batch
 from stream_coref.training.neural.recipe import Recipe, assemble, load_weights, read_checkpoint
 
+TAUGHT = "teacher-labelled"
 _OWN_SHARE = 0.7  # of the vote
 
 _Reading = tuple[list[Markable], NDArray[np.float32], NDArray[np.float32]]  # with a vector and a context for each
@@ -74,7 +75,7 @@ class Teacher:
                     start=start, end=end, entity=name, kind=markable.kind, type=markable.type, members=members
                 )
                 clause.mentions.append(mention)
-        return _with_clauses(dialog, clauses).model_copy(update={"labels": "teacher-labelled"})
+        return _with_clauses(dialog, clauses).model_copy(update={"labels": TAUGHT})
 
     def _read(self, dialog: LabelledDialog) -> Iterator[_Reading | None]:
         """One for each clause; None for a blank one."""
