@@ -35,7 +35,7 @@ class Manifest(BaseModel):
     encoder: str
     first_piece: int  # the id that opens a sequence
     labels: Labels
-    rewrite_threshold: float = 0.73  # chosen on the dev sets, for nine right rewrites in ten
+    rewrite_threshold: float = 0.79  # chosen on the dev sets, for nine right rewrites in ten
 
 
 def open_graph(path: Path) -> onnxruntime.InferenceSession:

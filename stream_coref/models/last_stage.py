@@ -71,8 +71,8 @@ class LastStage(BaseModel):
     pronouns: list[float] = [1.0]
     nouns: list[float] = [1.0]
     # The least confidence at which to link. A pronoun nearly always refers to something, so a guess pays sooner.
-    pronoun_threshold: float = 0.3
-    noun_threshold: float = 0.42
+    pronoun_threshold: float = 0.33
+    noun_threshold: float = 0.4
 
     def confidence(self, anaphor: Markable, features: list[float]) -> float:
         return 1 / (1 + exp(-sum(map(mul, self.pronouns if anaphor.is_pronoun else self.nouns, features))))

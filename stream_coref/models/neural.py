@@ -22,9 +22,9 @@ _LEAST_CHANCE = 0.02
 _MOST_OPTIONS = 3
 _SLOTS = len(shapes.SLOTS)
 _MEMORY_SHAPE = shapes.CONTEXT_LAYERS, shapes.MENTION
-# A plural for things named apart shares its chance equally between the group slot and each of them.
-_LEAST_GROUP_CHANCE = 0.15
-_LEAST_MEMBER_SHARE = 0.4  # of the slot's chance
+# A plural for two things named apart shares its chance equally between the group slot and each of them.
+_LEAST_GROUP_CHANCE = 0.2
+_LEAST_MEMBER_CHANCE = 0.15
 
 
 def load_neural(bundle: Bundle) -> Callable[[], "NeuralScorer"]:
@@ -116,12 +116,14 @@ class NeuralScorer:
 
 
 def _gather(anaphor: Markable, options: Sequence[Option], chance: float) -> Verdict | None:
-    """A plural pronoun's verdict as a group of the likely options, if there are several."""
-    likely = [option.antecedent for option in options if option.chance > _LEAST_MEMBER_SHARE * chance]
-    members = sorted(m.id for m in likely if m is not None and m.kind == "np" and not m.is_pronoun)
-    if len(members) < 2 or not anaphor.is_pronoun or anaphor.number != "plural":
+    """A plural pronoun's verdict as a group, if two singular things stand well clear of the other options."""
+    second, third = [*(option.chance for option in options), 0, 0, 0][1:3]
+    best = [option.antecedent for option in options[:2]]
+    members = sorted(m.id for m in best if m and m.kind == "np" and not m.is_pronoun and m.number != "plural")
+    if len(members) < 2 or second < max(_LEAST_MEMBER_CHANCE, 2 * third):
         return None
-    return Verdict("group", None, round(min(1.0, chance * (1 + len(members))), 4), members=tuple(members))
+    is_plural_pronoun = anaphor.is_pronoun and anaphor.number == "plural"
+    return Verdict("group", None, round(min(1.0, 3 * chance), 4), members=tuple(members)) if is_plural_pronoun else None
 
 
 def _sum_by_entity(
