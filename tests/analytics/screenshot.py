@@ -18,8 +18,8 @@ def main():
             write_report(chain(*resolve_all(stream_coref.load())), file)
         page = browser.new_page(viewport={"width": 1280, "height": 740}, device_scale_factor=1.4)
         page.goto(report.as_uri())
-        page.locator("#clause-7 .speaker").click()
-        page.locator("#clause-7 .mention").last.hover()
+        page.locator("#clause-5 .speaker").click()
+        page.locator("#clause-5 .mention").nth(1).hover()
         page.screenshot(path=ROOT / "docs" / "page.png")
 
 
