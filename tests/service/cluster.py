@@ -116,6 +116,7 @@ class Cluster:
                 "partitioner": "murmur2_random",
                 "enable.idempotence": True,
                 "linger.ms": 0,
+                "queue.buffering.max.messages": 1_000_000,
                 "socket.nagle.disable": True,
                 "log_level": 0,
             }
