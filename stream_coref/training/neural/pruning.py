@@ -1,4 +1,4 @@
-"""Narrows a trained encoder's feed-forward layers, which are two thirds of its weights and of its time.
+"""Narrows a trained encoder's feed-forward layers, which hold two thirds of the weights that it multiplies by.
 
 Neurons go one at a time, the one least missed first, and those that stay take over its work by least squares
 (Optimal Brain Surgeon: Hassibi and Stork 1993).

@@ -39,7 +39,7 @@ _Reading = tuple[list[Markable], NDArray[np.float32], NDArray[np.float32]]  # wi
 class Teacher:
     def __init__(self, checkpoint: Path, voter: Resolver) -> None:
         state = read_checkpoint(checkpoint)
-        recipe = Recipe(encoder=state["run"]["encoder"], in_context=state["run"].get("in_context", False))
+        recipe = Recipe(encoder=state["run"]["encoder"], in_context=state["run"]["in_context"])
         self._network, _, _, self._maker = assemble(recipe, Labels.model_validate(state["labels"]))
         load_weights(self._network, state["network"])
         with TemporaryDirectory() as folder:
