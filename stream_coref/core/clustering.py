@@ -1,8 +1,9 @@
 """Turns a finished dialog's links and pair scores into chains."""
 
+from collections import defaultdict
 from collections.abc import Callable
 
-from stream_coref.core.state import DialogState
+from stream_coref.core.state import DialogState, Entity
 
 # Returns the ids of each chain's markables, or None when it gives up. Every markable with an entity is in one chain.
 Clustering = Callable[[DialogState], list[list[int]] | None]
@@ -12,16 +13,19 @@ def connect_components(state: DialogState) -> list[list[int]]:
     """Join the live links and every other pair that is more likely coreferent than not."""
     import networkx  # slow to import, and not needed for a first result
 
-    graph: networkx.Graph[int] = networkx.Graph()
+    chains: defaultdict[Entity, list[int]] = defaultdict(list)
+    graph: networkx.Graph[Entity] = networkx.Graph()
     for id_, (entity, verdict) in enumerate(zip(state.entity_of, state.verdicts, strict=True)):
         if entity is None:
             continue
-        graph.add_edge(id_, entity.mentions[0].id)
+        chains[entity].append(id_)
         for other, chance in verdict.evidence:
             partner = state.entity_of[other]
-            if chance > 0.5 and partner is not None and not (entity.is_speaker or partner.is_speaker):
-                graph.add_edge(id_, other)
-    return [sorted(component) for component in networkx.connected_components(graph)]
+            if chance > 0.5 and partner and partner is not entity and not (entity.is_speaker or partner.is_speaker):
+                graph.add_edge(entity, partner)
+    for first, *others in networkx.connected_components(graph):
+        chains[first] += [id_ for entity in others for id_ in chains.pop(entity)]
+    return sorted(map(sorted, chains.values()))
 
 
 def solve_ilp(state: DialogState) -> list[list[int]] | None:
