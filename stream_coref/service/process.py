@@ -55,6 +55,7 @@ async def _run(settings: WorkerSettings, tools: Tools, partitions: int) -> int:
     metrics.READY.set_function(worker.is_ready)
     sys.setswitchinterval(0.001)  # or a finished clause's events wait 5 ms for the thread that has the next one
     gc.freeze()  # the libraries and the model need no collecting
+    gc.set_threshold(700, 10, 1000)  # a full collection halts every call and finds little, so let it be rare
 
     stop = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):

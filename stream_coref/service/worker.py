@@ -7,11 +7,13 @@ worker that was frozen, so decisions also depend on nothing but the input log. A
 """
 
 import asyncio
+import heapq
 import logging
 import time
 from collections.abc import AsyncIterable, Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any
 
 from aiokafka import ConsumerRecord, TopicPartition
@@ -29,7 +31,7 @@ from stream_coref.service.resolving import Tools
 from stream_coref.service.settings import WorkerSettings
 
 _BATCH_RECORDS = 64
-_FEW_RECORDS = 8
+_SLICE_RECORDS = 3
 _ALARM_SECONDS = 0.1
 _COMMIT_SECONDS = 1.0
 _LAST_COMMIT_SECONDS = 5.0
@@ -118,11 +120,11 @@ class Worker:
         return self._note_progress()
 
     async def _resolve(self, batch: Batch) -> None:
-        """A few records go out one by one, for latency, and a backlog together, which costs less."""
-        tenure, records = batch.tenure, [record for of_partition in batch.items.values() for record in of_partition]
-        size = len(records) if len(records) > _FEW_RECORDS else 1
+        """The oldest first. A few records go out in small slices, for latency, and a backlog together, to cost less."""
+        tenure, records = batch.tenure, list(heapq.merge(*batch.items.values(), key=attrgetter("timestamp")))
+        size = _BATCH_RECORDS if len(records) == _BATCH_RECORDS else _SLICE_RECORDS
         for start in range(0, len(records), size):
-            if start + size == len(records):
+            if start + size >= len(records):
                 tenure.wants_more.set()
             await self._resolve_slice(tenure, records[start : start + size])
 
