@@ -29,7 +29,7 @@ bench: $(VENV)/.trainable  ## Time and score stream-coref beside its peers; Core
 	$(BIN)/python -m benchmarks.compare $(if $(CORPUS),--corpus '$(CORPUS)') $(if $(DEV),--dev '$(DEV)') $(BENCH)
 
 model: runs/taught.jsonl  ## Train a model into runs/model; give the command again to resume
-	$(TRAIN) $< --start-from runs/first/checkpoint.pt --neurons 768 --epochs 4 --seed 1 --out runs/model
+	$(TRAIN) $< --start-from runs/first/checkpoint.pt --heads 8 --neurons 576 --epochs 4 --seed 1 --out runs/model
 	$(BIN)/stream-coref fit $(CORPORA)/helpline/train.jsonl data/written-train.jsonl \
 		--unlabelled $(CORPORA)/unlabelled.jsonl --model runs/model --out runs/model
 

@@ -32,6 +32,7 @@ def link_clause(state: DialogState, analysis: Analysis, attend: Attention, score
     """Resolve the markables of the state's open clause."""
     for first in range(0, len(analysis.markables), GROUP):
         group = analysis.markables[first : first + GROUP]
-        judge = scorer.score(state, analysis, group, attend(state, group))
+        available = attend(state, group) if any(markable.is_anaphor for markable in group) else []
+        judge = scorer.score(state, analysis, group, available)
         for markable in group:
             state.add(markable, judge(markable) if markable.is_anaphor else _BY_PERSON[markable.person])

@@ -5,6 +5,7 @@ a model, so the same records always rebuild the same state.
 """
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import NamedTuple
@@ -75,6 +76,11 @@ class DialogState:
 
     def starts_turn(self, speaker: str) -> bool:
         return not self.clauses or self.clauses[-1].speaker != speaker
+
+    def number(self, markables: Iterable[Markable]) -> list[Markable]:
+        """Give the markables of the clause that comes next their ids."""
+        clause = len(self.clauses)
+        return [Markable(id_, clause, *markable[2:]) for id_, markable in enumerate(markables, len(self.markables))]
 
     def begin(self, speaker: str, text: str, dialog_acts: tuple[str, ...], task_stack: tuple[str, ...]) -> None:
         """Open the next clause."""

@@ -22,7 +22,7 @@ from stream_coref.events import Clause, Kind
 from stream_coref.models import shapes
 from stream_coref.models.attributes import make_markable, make_words
 from stream_coref.models.bundle import Bundle
-from stream_coref.models.spans import KINDS, WordSpan, select_spans
+from stream_coref.models.spans import WordSpan, describe_span, select_spans
 from stream_coref.models.windows import Splitter, Window
 
 _CACHED_LENGTH = 64  # characters; longer clauses rarely recur
@@ -88,20 +88,22 @@ class ClauseReader:
         )
 
     def _read_window(self, text: str, window: Window, given: Sequence[Place] | None) -> Reading:
-        bounds = np.array([window.first_pieces, window.last_pieces])
-        states, scores, tags, summary = self._encoder.run(None, {"pieces": np.array(window.pieces), "words": bounds})
-        words = make_words(self.labels, text, window.spans, tags.tolist())
+        inputs = {
+            "pieces": np.array([window.pieces]),
+            "firsts": np.array([window.first_pieces]),
+            "lasts": np.array([window.last_pieces]),
+        }
+        states, static, scores, tags, summary = self._encoder.run(None, inputs)
+        words = make_words(self.labels, text, window.spans, tags.tolist()[0])
         if given is None:
-            spans = select_spans(text, words, scores)
+            spans = select_spans(text, words, scores[0])
             given = [(words[first].start, words[last].end, kind) for first, last, kind in spans]
         else:
             spans = [find_word_span(window.spans, place) for place in given]
         if not spans:
             return Reading(words, [], np.zeros((0, shapes.MARKABLE), np.float32), summary)
-        pieces = [
-            (window.first_pieces[first], window.last_pieces[last], KINDS.index(kind)) for first, last, kind in spans
-        ]
-        vectors, classes = self._describer.run(None, {"states": states, "spans": np.array(pieces)})
+        pieces = np.array([describe_span(window.first_pieces[a], window.last_pieces[b], kind) for a, b, kind in spans])
+        vectors, classes = self._describer.run(None, {"states": states, "static": static, "spans": pieces})
         markables = [
             make_markable(self.labels, text, place[:2], kind, words[first : last + 1], own)
             for place, (first, last, kind), own in zip(given, spans, classes.tolist(), strict=True)
@@ -118,13 +120,12 @@ class DialogAnalyser:
 
     def analyse(self, clause: Clause, state: DialogState, known: Sequence[Markable] | None) -> Analysis:
         if known is not None:
-            reading = self._read_again(clause, known)
+            reading = self._reader.read(clause.text, [(m.start, m.end, m.kind) for m in known])
         elif clause.mentions is not None:
             reading = self._read_with_mentions(clause)
         else:
             reading = self._reader.read(clause.text)
-        first, number = len(state.markables), len(state.clauses)
-        markables = known or [Markable(first + i, number, *m[2:]) for i, m in enumerate(reading.markables)]
+        markables = known or state.number(reading.markables)
         turn = np.array(describe_turn(clause.speaker, state.starts_turn(clause.speaker)), np.float32)
         inputs = {"summary": reading.summary, "turn": turn, "tracked": self._tracked}
         self._tracked, (act, stack) = self._reader.tracker.run(None, inputs)
@@ -138,14 +139,6 @@ class DialogAnalyser:
 
     def retrace(self, state: DialogState, markables: Sequence[Markable], trace: bytes) -> None:
         self._tracked = np.frombuffer(trace, np.float32)
-
-    def _read_again(self, clause: Clause, known: Sequence[Markable]) -> Reading:
-        places = [(m.start, m.end, m.kind) for m in known]
-        if clause.mentions is None and len(clause.text) <= _CACHED_LENGTH:
-            cached = self._reader.read(clause.text)  # under the same model, it has the same markables
-            if places == [(m.start, m.end, m.kind) for m in cached.markables]:
-                return cached
-        return self._reader.read(clause.text, places)
 
     def _read_with_mentions(self, clause: Clause) -> Reading:
         types = {(span.start, span.end, span.kind): span.type for span in clause.mentions or ()}

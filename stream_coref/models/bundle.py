@@ -43,7 +43,8 @@ def open_graph(path: Path) -> onnxruntime.InferenceSession:
     options.intra_op_num_threads = options.inter_op_num_threads = 1  # scale by processes: a clause is too small
     options.enable_mem_pattern = False  # it keeps a plan for every input shape, and so grows without end
     options.log_severity_level = 4
-    return onnxruntime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+    slower = ["SkipLayerNormFusion"]  # its one node takes twice as long as the two that it replaces
+    return onnxruntime.InferenceSession(path, options, ["CPUExecutionProvider"], disabled_optimizers=slower)
 
 
 class Bundle:

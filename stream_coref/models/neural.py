@@ -1,4 +1,4 @@
-"""The neural scorer. One graph puts markables in the context of those before them and scores each pair.
+"""The neural scorer. One graph scores each anaphor against its candidates, and gives each markable a key for later.
 
 A softmax over an anaphor's candidates and `shapes.SLOTS` is summed for each entity; the last stage then chooses.
 """
@@ -15,13 +15,12 @@ from stream_coref.core.state import DialogState, Entity
 from stream_coref.models import last_stage, shapes
 from stream_coref.models.bundle import Bundle
 from stream_coref.models.last_stage import LastStage, Option, describe_option
-from stream_coref.models.pairs import PAIR_FEATURES, MarkableTable, Pairs, grown
+from stream_coref.models.pairs import MarkableTable, Pairs, grown
 
 _NEGLIGIBLE = 0.003
 _LEAST_CHANCE = 0.02
 _MOST_OPTIONS = 3
 _SLOTS = len(shapes.SLOTS)
-_MEMORY_SHAPE = shapes.CONTEXT_LAYERS, shapes.MENTION
 # A plural for two things named apart shares its chance equally between the group slot and each of them.
 _LEAST_GROUP_CHANCE = 0.2
 _LEAST_MEMBER_CHANCE = 0.15
@@ -38,7 +37,6 @@ class NeuralScorer:
         self._stage = stage
         self._table = MarkableTable()
         self._keys: NDArray[np.int8] = np.zeros((0, shapes.KEY), np.int8)
-        self._memory: NDArray[np.int8] = np.zeros((0, *_MEMORY_SHAPE), np.int8)
 
     def score(
         self, state: DialogState, analysis: Analysis, group: Sequence[Markable], available: Sequence[Markable]
@@ -46,8 +44,8 @@ class NeuralScorer:
         pairs, chances = self.weigh(state, analysis, group, available)
 
         def judge(anaphor: Markable) -> Verdict:
-            row = chances[anaphor.id - group[0].id]
-            new, non_referring, _, _, group_chance = row[:_SLOTS].tolist()
+            row = chances[pairs.anaphors.index(anaphor.id - group[0].id)].tolist()
+            new, non_referring, _, _, group_chance = row[:_SLOTS]
             options = _sum_by_entity(state, anaphor, pairs.candidates, row)
             if group_chance > _LEAST_GROUP_CHANCE and (verdict := _gather(anaphor, options, group_chance)):
                 return verdict
@@ -67,52 +65,37 @@ class NeuralScorer:
         return Verdict("unresolved" if referring else "non_referring", None, 1 - confidence, evidence)
 
     def trace(self, markables: Sequence[Markable]) -> bytes:
-        if not markables:
-            return b""
-        return self._keys[markables[0].id : markables[-1].id + 1].tobytes() + self._memory[-len(markables) :].tobytes()
+        return self._keys[markables[0].id : markables[-1].id + 1].tobytes() if markables else b""
 
     def retrace(self, state: DialogState, markables: Sequence[Markable], trace: bytes) -> None:
         if markables:
             self._table.add(state, markables)
-            values, cut = np.frombuffer(trace, np.int8), len(markables) * shapes.KEY
-            keys, memory = values[:cut].reshape(-1, shapes.KEY), values[cut:].reshape(-1, *_MEMORY_SHAPE)
-            self._memorise(markables[0].id, keys, memory)
+            self._memorise(markables[0].id, np.frombuffer(trace, np.int8).reshape(-1, shapes.KEY))
 
-    def _memorise(self, first: int, keys: NDArray[np.int8], memory: NDArray[np.int8]) -> None:
+    def _memorise(self, first: int, keys: NDArray[np.int8]) -> None:
         self._keys = grown(self._keys, first + len(keys))
         self._keys[first : first + len(keys)] = keys
-        self._memory = np.concatenate([self._memory, memory])[-shapes.CONTEXT_REACH :]
 
     def weigh(
         self, state: DialogState, analysis: Analysis, group: Sequence[Markable], available: Sequence[Markable]
     ) -> tuple[Pairs, NDArray[np.float32]]:
-        """The pairs and, for each of the group, the chance of each slot and then of each candidate."""
+        """The pairs and, for each of their anaphors, the chance of each slot and then of each candidate."""
         self._table.add(state, group)
         pairs = self._table.pair(state, group, available)
-        first, size = group[0].id, len(group)
-        offset = first - analysis.markables[0].id
-        paired = len(pairs.anaphors) > 0  # the graph cannot run on no pairs, so it gets a dummy
-        slots, scores, keys, memory = self._graph.run(
-            None,
-            {
-                "vectors": analysis.vectors[offset : offset + size],
-                "context": analysis.context,
-                "memory": self._memory,
-                "relations": self._table.relate(group),
-                "keys": self._keys.take([m.id for m in pairs.candidates[:-size]], axis=0),
-                "names": self._keys.take(pairs.names, axis=0),
-                "candidate_features": pairs.candidate_features,
-                "anaphors": pairs.anaphors if paired else np.zeros(1, np.int64),
-                "antecedents": pairs.antecedents if paired else np.zeros(1, np.int64),
-                "features": pairs.features if paired else np.zeros((1, PAIR_FEATURES), np.float32),
-            },
-        )
-        self._memorise(first, keys, memory)
-        logits = np.full((size, _SLOTS + len(pairs.candidates)), -np.inf, np.float32)
-        logits[:, :_SLOTS] = slots
-        logits[pairs.anaphors, _SLOTS + pairs.antecedents] = scores[: len(pairs.anaphors)]
-        chances = np.exp(logits - logits.max(axis=1, keepdims=True))
-        return pairs, np.asarray(chances / chances.sum(axis=1, keepdims=True))
+        offset = group[0].id - analysis.markables[0].id
+        inputs = {
+            "vectors": analysis.vectors[offset : offset + len(group)],
+            "context": analysis.context,
+            "keys": self._keys.take([m.id for m in available], axis=0),
+            "names": self._keys.take(pairs.names, axis=0),
+            "candidate_features": pairs.candidate_features,
+            "anaphors": np.array(pairs.anaphors, np.int64),
+            "features": pairs.features,
+            "allowed": pairs.allowed,
+        }
+        chances, keys = self._graph.run(None, inputs)
+        self._memorise(group[0].id, keys)
+        return pairs, chances
 
 
 def _gather(anaphor: Markable, options: Sequence[Option], chance: float) -> Verdict | None:
@@ -127,10 +110,9 @@ def _gather(anaphor: Markable, options: Sequence[Option], chance: float) -> Verd
 
 
 def _sum_by_entity(
-    state: DialogState, anaphor: Markable, candidates: Sequence[Markable], row: NDArray[np.float32]
+    state: DialogState, anaphor: Markable, candidates: Sequence[Markable], chances: Sequence[float]
 ) -> list[Option]:
     """The likeliest entities, each with the best of its mentions that is no pronoun as the antecedent."""
-    chances = row.tolist()
     totals: dict[Entity | int, float] = {state.speaker: chances[2], state.addressee: chances[3]}
     best: dict[Entity | int, tuple[bool, float, Markable]] = {}
     for markable, chance in zip(candidates, chances[_SLOTS:], strict=True):

@@ -5,6 +5,7 @@ Training builds its inputs with this code, through the engine's own attention.
 
 import re
 from collections.abc import Sequence
+from itertools import product
 from typing import NamedTuple, TypeVar
 from zlib import crc32
 
@@ -15,26 +16,31 @@ from stream_coref.core import lexicon
 from stream_coref.core.analysis import Markable
 from stream_coref.core.attention import cache_start, is_on_stack
 from stream_coref.core.state import DialogState
-from stream_coref.models import shapes
 
 Ints = NDArray[np.int32]
 Number = TypeVar("Number", bound=np.generic)
 
 # Columns of the table. Those from SPEAKER on are compared for equality; an unknown value equals no other.
-ID, CLAUSE, TURN, PLACE, START, END, BARRED, SPEAKER, SEGMENT, TYPE, NUMBER, GENDER, FUNCTION, TEXT, WORDS = range(15)
+ID, CLAUSE, TURN, PLACE, START, END, BARRED, SPEAKER, SEGMENT, TYPE, NUMBER, GENDER, FUNCTION, TEXT, TRUE = range(15)
 _WORD_SLOTS = 4  # the head, then the nearest other words
-_COLUMNS = WORDS + _WORD_SLOTS
+_COLUMNS = TRUE + 1 + 2 * _WORD_SLOTS
+_WORDS, _HAS_WORD = np.arange(TRUE + 1, _COLUMNS).reshape(2, -1).tolist()
+# The anaphor's column and the candidate's, for each yes-or-no feature of a pair. So one comparison gives them all.
+_OWN, _OTHER = np.array(
+    [
+        *((column, column) for column in range(SPEAKER, TRUE)),
+        *product(_WORDS, _WORDS),
+        *product(_HAS_WORD, [TRUE]),
+        *product([TRUE], _HAS_WORD),
+    ]
+).T.copy()
 _SPEAKER_PRONOUN, _PLACEHOLDER = 2, 1  # two markables whose BARRED values add up to 2 or more are never paired
 
 _STEPS = np.array([0, 1, 2, 3, 5, 8, 14, 28, 60])
 _FARTHEST = 128
 _DISTANCES = np.column_stack([np.arange(_FARTHEST)[:, None] > _STEPS, np.log1p(np.arange(_FARTHEST)) / 4]).astype("f4")
-PAIR_FEATURES = 4 * _DISTANCES.shape[1] + (WORDS + 1 - SPEAKER) + 4 * _WORD_SLOTS
+PAIR_FEATURES = 4 * _DISTANCES.shape[1] + len(_OWN)
 CANDIDATE_FEATURES = 18
-
-_CLAUSE_GAPS = np.searchsorted([1, 2, 3, 4, 7], np.arange(8), side="right") * 28
-_ORDER_GAPS = np.searchsorted([0, 1, 2, 3, 5, 9], np.arange(-1, 10), side="right") * 4
-RELATIONS = 6 * 28
 
 _WORD = re.compile(r"[^\W_]+")
 _SKIPPED = lexicon.DETERMINERS | lexicon.FILLERS | {"s", "of"}
@@ -46,10 +52,10 @@ class Pairs(NamedTuple):
     candidates: list[Markable]  # those available, then the group
     names: list[int]  # for each available one, the id of its entity's most telling mention
     candidate_features: NDArray[np.float32]
-    # One item for each pair:
-    anaphors: NDArray[np.intp]  # positions in the group
-    antecedents: NDArray[np.intp]  # positions in `candidates`
+    anaphors: list[int]  # positions in the group
+    # [anaphors, candidates]:
     features: NDArray[np.float32]
+    allowed: NDArray[np.bool_]
 
 
 def grown(table: NDArray[Number], rows: int) -> NDArray[Number]:
@@ -74,32 +80,17 @@ class MarkableTable:
         self._rows = grown(self._rows, group[-1].id + 1)
         self._rows[group[0].id : group[-1].id + 1] = [self._describe(state, markable) for markable in group]
 
-    def relate(self, group: Sequence[Markable]) -> NDArray[np.int64]:
-        """How each of the group stands to the markables in reach of the context layers, the group included."""
-        first, stop = group[0].id, group[-1].id + 1
-        own, others = self._rows[first:stop, None], self._rows[max(0, first - shapes.CONTEXT_REACH) : stop]
-        gaps = own[..., :TURN] - others[:, :TURN]
-        alike = own[..., _RELATED] == others[:, _RELATED]
-        relations = _CLAUSE_GAPS.take(gaps[..., CLAUSE], mode="clip") + _ORDER_GAPS.take(gaps[..., ID] + 1, mode="clip")
-        return np.asarray(relations + 2 * alike[..., 0] + alike[..., 1])
-
     def pair(self, state: DialogState, group: Sequence[Markable], available: Sequence[Markable]) -> Pairs:
-        """Every anaphor of the group with every candidate that it can refer to."""
+        """Every anaphor of the group with every candidate."""
         candidates = [*available, *group]
+        anaphors = [position for position, markable in enumerate(group) if markable.is_anaphor]
         rows = self._rows.take([m.id for m in candidates], axis=0)
-        asked = [position for position, markable in enumerate(group) if markable.is_anaphor]
-        own = rows[len(available) :].take(asked, axis=0)
-        before = (rows[:, CLAUSE] < group[0].clause) | (rows[:, END] <= own[:, START, None])
-        which, antecedents = np.nonzero(before & (rows[:, BARRED] + own[:, BARRED, None] < 2))
+        own = self._rows.take([group[position].id for position in anaphors], axis=0)[:, None]
+        before = (rows[:, CLAUSE] < group[0].clause) | (rows[:, END] <= own[..., START])
+        allowed = before & (rows[:, BARRED] + own[..., BARRED] < 2)
         names, described = _describe_candidates(state, available)
-        return Pairs(
-            candidates,
-            names,
-            np.array(described + [_IN_GROUP] * len(group), np.float32),
-            np.array(asked, np.intp).take(which),
-            antecedents,
-            _compare(own.take(which, axis=0), rows.take(antecedents, axis=0)),
-        )
+        described += [_IN_GROUP] * len(group)
+        return Pairs(candidates, names, np.array(described, np.float32), anaphors, _compare(own, rows), allowed)
 
     def _describe(self, state: DialogState, markable: Markable) -> list[int]:
         clause, unknown = state.clauses[-1], -1 - markable.id
@@ -124,26 +115,21 @@ class MarkableTable:
             unknown if markable.number == "unknown" else _hash(markable.number),
             unknown if markable.gender == "unknown" else _hash(markable.gender),
             _hash(markable.function),
-            *words,
+            words[0],
+            True,
+            *words[1:],
+            *[word >= 0 for word in words[1:]],
         ]
-
-
-_RELATED = slice(SPEAKER, WORDS + 1, WORDS - SPEAKER)  # the speaker and the head
 
 
 def _hash(word: str) -> int:
     return crc32(word.encode()) >> 1
 
 
-def _compare(anaphors: Ints, antecedents: Ints) -> NDArray[np.float32]:
-    distances = _DISTANCES.take(anaphors[:, :START] - antecedents[:, :START], axis=0, mode="clip")
-    own, other = anaphors[:, WORDS:], antecedents[:, WORDS:]
-    matches = own[:, :, None] == other[:, None, :]
-    # Not a matrix product, which would wake BLAS's threads and leave them spinning on the other cores.
-    shared = [np.einsum(by_word, matches.view(np.uint8)) for by_word in ("pab->pa", "pab->pb")]
-    alike = anaphors[:, SPEAKER : WORDS + 1] == antecedents[:, SPEAKER : WORDS + 1]
-    blocks = [distances.reshape(-1, 4 * _DISTANCES.shape[1]), alike, *shared, own >= 0, other >= 0]
-    return np.concatenate(blocks, axis=1, dtype=np.float32)
+def _compare(anaphors: Ints, candidates: Ints) -> NDArray[np.float32]:
+    distances = _DISTANCES.take(anaphors[..., :START] - candidates[:, :START], axis=0, mode="clip")
+    alike = anaphors.take(_OWN, axis=2) == candidates.take(_OTHER, axis=1)
+    return np.concatenate([distances.reshape(*alike.shape[:2], PAIR_FEATURES - len(_OWN)), alike], 2, dtype=np.float32)
 
 
 def _describe_candidates(

@@ -2,16 +2,14 @@
 
 from stream_coref.core.analysis import Outcome
 
-MENTION = 256  # a markable in context
+MENTION = 256  # a markable in its clause
 LEXICAL = 48  # its words, out of context
 MARKABLE = MENTION + LEXICAL
 PAIR = 192
 KEY = PAIR + LEXICAL  # what is kept of a markable, to serve as an antecedent
 SUMMARY = 128  # a clause
 TRACKED = 128  # the dialog so far
-CONTEXT_LAYERS = 2
-CONTEXT_REACH = 48  # earlier markables that each one attends to
-STEPS = 16  # to the unit, in the bytes that are kept of a markable; those are most of an open dialog's memory
+STEPS = 16  # to the unit, in a key's bytes
 
 # What an anaphor can be, if not linked to a candidate.
 SLOTS: tuple[Outcome, ...] = ("new", "non_referring", "speaker", "addressee", "group")

@@ -14,9 +14,10 @@ from stream_coref.events import Kind
 KINDS: tuple[Kind, ...] = ("np", "vp", "s")
 
 # Logits. Only the verb phrases and sentences that something refers to are labelled, so their scores are low.
-_THRESHOLDS = np.array([-1.0, -6.5, -6.5], np.float32)[:, None, None]
+THRESHOLDS = np.array([-1.0, -6.5, -6.5], np.float32)[:, None, None]
 _COORDINATION_THRESHOLD = -5.0
 _WORDS_PER_NON_NOMINAL = 8
+SPAN_LENGTHS = 8  # that the describer tells apart
 
 
 class WordSpan(NamedTuple):
@@ -32,7 +33,7 @@ class WordSpan(NamedTuple):
 
 def select_spans(text: str, words: Sequence[Word], scores: NDArray[np.float32]) -> list[WordSpan]:
     """`scores` is [kind, first word, last word]. The result is in reading order."""
-    found = np.nonzero(scores > _THRESHOLDS)
+    found = np.nonzero(scores > THRESHOLDS)
     ranked = sorted(zip((-scores[found]).tolist(), *(axis.tolist() for axis in found), strict=True))[: 8 * len(words)]
     nominal = find_certain_pronouns(text, words)
     heads = {(words[span.first].start, False) for span in nominal}
@@ -62,6 +63,11 @@ def _add_coordinations(words: Sequence[Word], scores: NDArray[np.float32], nomin
         lasts = [span.last for span in nominal if span.first == place + 1]
         if firsts and lasts and scores[min(firsts), max(lasts)] > _COORDINATION_THRESHOLD:
             nominal.append(WordSpan(min(firsts), max(lasts), "np"))
+
+
+def describe_span(first: int, last: int, kind: Kind) -> tuple[int, ...]:
+    """A run of pieces as the describer takes it: the bounds of its running sum, its ends, and its kind and length."""
+    return first - 1, last, first, last, KINDS.index(kind) * SPAN_LENGTHS + min(last - first, SPAN_LENGTHS - 1)
 
 
 def find_certain_pronouns(text: str, words: Sequence[Word]) -> list[WordSpan]:

@@ -14,7 +14,7 @@ from tests.support import ROOT, play
 
 
 def test_adapting_mends_a_model_whose_confidence_is_off(tmp_path):
-    adaptation.save(LastStage(pronouns=[1.0, -3.0], nouns=[1.0, -3.0]), SHIPPED, tmp_path / "timid")
+    adaptation.save(LastStage(pronouns=[1.0, -5.0], nouns=[1.0, -5.0]), SHIPPED, tmp_path / "timid")
     write_jsonl(tmp_path / "calls.jsonl", read_corpus(ROOT / "data/written-dev.jsonl")[:8])
     arguments = [
         tmp_path / "calls.jsonl",

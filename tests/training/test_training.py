@@ -1,6 +1,7 @@
 """Trains a tiny encoder with random weights, so that nothing is downloaded."""
 
 import json
+from copy import deepcopy
 from importlib.util import find_spec
 
 import pytest
@@ -69,21 +70,40 @@ def test_a_teacher_labels_text_as_it_learnt_to(encoder, dialogs, tmp_path, monke
     assert len(found & true) > 0.8 * len(found | true)
 
 
-def test_pruning_a_neuron_that_has_a_twin_changes_nothing(encoder, dialogs):
+def assemble_with_batch(encoder, dialogs):
     from stream_coref.training.neural.examples import collect_labels
-    from stream_coref.training.neural.packing import encode
-    from stream_coref.training.neural.pruning import prune
     from stream_coref.training.neural.recipe import Recipe, assemble
 
     network, _, _, maker = assemble(Recipe(encoder=encoder), collect_labels(dialogs, []))
+    return network, [example for dialog in dialogs for example in maker.make(dialog, auxiliary=False, anonymous=False)]
+
+
+def test_pruning_a_head_and_neurons_that_have_twins_changes_nothing(encoder, dialogs):
+    from stream_coref.training.neural.packing import encode
+    from stream_coref.training.neural.pruning import prune
+
+    network, batch = assemble_with_batch(encoder, dialogs)
     [layer] = network.encoder.blocks
-    layer.shrink.weight.data *= 50  # so that they matter
-    layer.expand.weight.data[32:] = layer.expand.weight.data[:32]
-    batch = [example for dialog in dialogs for example in maker.make(dialog, auxiliary=False, anonymous=False)]
+    for source, reader in ((layer.attention.project, layer.merge), (layer.expand, layer.shrink)):
+        reader.weight.data *= 50  # so that they matter
+        halves = source.weight.data.view(-1, 2, 32, 64)
+        halves[:, 1] = halves[:, 0]
     before = encode(network.encoder.eval(), batch)[0]
-    prune(network.encoder, [batch], 32)
-    assert layer.expand.weight.shape == (32, 64)
+    prune(network.encoder, [batch], heads=1, neurons=32)
+    assert (layer.attention.project.weight.shape, layer.expand.weight.shape) == ((3 * 32, 64), (32, 64))
     assert (encode(network.encoder.eval(), batch)[0] - before).abs().mean() < 0.02
+
+
+def test_imitation_finds_fault_only_with_an_encoder_that_differs(encoder, dialogs):
+    from stream_coref.training.neural.imitation import imitate
+    from stream_coref.training.neural.pruning import prune
+
+    network, batch = assemble_with_batch(encoder, dialogs)
+    network.encoder.blocks[0].shrink.weight.data *= 50
+    original = deepcopy(network.eval().encoder)
+    assert all(abs(loss) < 1e-3 for loss in imitate(network, original, batch).values())
+    prune(network.encoder, [batch], heads=1, neurons=4)
+    assert all(loss > 1e-2 for loss in imitate(network.eval(), original, batch).values())
 
 
 def test_a_file_that_is_no_checkpoint_is_named(encoder, tmp_path):
@@ -94,23 +114,26 @@ def test_a_file_that_is_no_checkpoint_is_named(encoder, tmp_path):
         read_checkpoint(tmp_path / "notes.pt")
 
 
-def test_a_resumed_run_ends_as_an_undisturbed_one(encoder, dialogs, tmp_path, monkeypatch):
+@pytest.mark.parametrize("stop_at", [0.2, 0.6], ids=["while imitating", "while learning"])
+def test_a_resumed_run_ends_as_an_undisturbed_one(encoder, dialogs, tmp_path, monkeypatch, stop_at):
     from stream_coref.training.neural import trainer
     from stream_coref.training.neural.recipe import Recipe
 
     def interrupt(done, _):
-        if done > 0.4:
+        if done > stop_at:
             raise KeyboardInterrupt
 
-    def train(checkpoint, report=lambda *_: None, seed=0):
-        run = trainer.Trainer(Recipe(encoder=encoder, epochs=2, batch_pieces=50, neurons=48, seed=seed), dialogs, [])
+    def train(checkpoint, report=lambda *_: None, **options):
+        run = trainer.Trainer(Recipe(encoder=encoder, epochs=2, batch_pieces=50, **options), dialogs, [])
         run.train(tmp_path / checkpoint, report)
         return run.network.state_dict()
 
+    train("first.pt")
+    pruning = {"start_from": str(tmp_path / "first.pt"), "heads": 1, "neurons": 48}
     monkeypatch.setattr(trainer, "_CHECKPOINT_SECONDS", 0)
     with pytest.raises(KeyboardInterrupt):
-        train("resumed.pt", interrupt)
-    resumed, undisturbed = train("resumed.pt"), train("whole.pt")
+        train("resumed.pt", interrupt, **pruning)
+    resumed, undisturbed = train("resumed.pt", **pruning), train("whole.pt", **pruning)
     assert all(resumed[name].equal(weights) for name, weights in undisturbed.items())
     with pytest.raises(stream_coref.InputError, match="other data or options"):
-        train("whole.pt", seed=1)
+        train("whole.pt", seed=1, **pruning)

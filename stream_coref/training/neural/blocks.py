@@ -1,7 +1,7 @@
-"""Stand-ins for two of torch's parts that are slow on a CPU. Together they halve the time of a training step."""
+"""Stand-ins for two of torch's parts that are slow on a CPU, in training and once exported."""
 
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor, nn
@@ -35,17 +35,21 @@ def in_low_precision() -> torch.autocast:
     return torch.autocast("cpu", torch.bfloat16, enabled=HAS_BFLOAT16)
 
 
-def attend(queries: Tensor, keys: Tensor, values: Tensor, bias: Tensor | None, size: int) -> Tensor:
-    """Scaled dot-product attention with heads of width `size`."""
-    scores = (queries * size**-0.5) @ keys.transpose(-1, -2)
-    return (scores if bias is None else scores + bias.to(scores.dtype)).softmax(-1) @ values
+def attend(queries: Tensor, keys: Tensor, values: Tensor, heads: int, mask: Tensor | None) -> Tensor:
+    """Scaled dot-product attention over [rows, places, width]. An exported graph has one row, and no mask."""
+    if torch.onnx.is_in_onnx_export():
+        return cast("Tensor", _FusedAttention.apply(queries, keys, values, heads))
+    queries, keys, values = (part.unflatten(2, (heads, -1)).transpose(1, 2) for part in (queries, keys, values))
+    scores = (queries * queries.shape[3] ** -0.5) @ keys.transpose(2, 3)
+    mixed = (scores if mask is None else scores + mask.to(scores.dtype)).softmax(3) @ values
+    return mixed.transpose(1, 2).flatten(2)
 
 
-class FusedAttention(torch.autograd.Function):
+class _FusedAttention(torch.autograd.Function):
     """Stands for ONNX Runtime's own attention in an exported graph: one node in place of ten."""
 
     @staticmethod
-    def forward(_: Any, queries: Tensor, keys: Tensor, values: Tensor, heads: int) -> Tensor:
+    def forward(_: Any, queries: Tensor, *__: Any) -> Tensor:
         return queries.clone()  # the export needs only its shape
 
     @staticmethod

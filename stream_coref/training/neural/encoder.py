@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from stream_coref.training.neural.blocks import Dropout, FusedAttention, attend
+from stream_coref.training.neural.blocks import Dropout, attend
 
 DROPOUT = 0.1
 _POSITIONS = 128
@@ -18,19 +18,15 @@ class SelfAttention(nn.Module):
     def __init__(self, source: Any, heads: int) -> None:
         super().__init__()
         parts = source.query, source.key, source.value
-        self.heads = heads
-        self.width = source.query.in_features
-        self.project = nn.Linear(self.width, 3 * self.width)
+        self.head_size: int = source.query.out_features // heads
+        self.project = nn.Linear(source.query.in_features, 3 * source.query.out_features)
         self.project.weight.data = torch.cat([part.weight.data for part in parts])
         self.project.bias.data = torch.cat([part.bias.data for part in parts])
 
-    def forward(self, states: Tensor, rows: int, mask: Tensor | None) -> Tensor:  # states: [rows * pieces, width]
-        if torch.onnx.is_in_onnx_export():
-            return cast("Tensor", FusedAttention.apply(*self.project(states)[None].split(self.width, 2), self.heads))[0]
-        size = self.width // self.heads
-        split = self.project(states).view(rows, -1, 3 * self.heads, size).transpose(1, 2)
-        queries, keys, values = split.split(self.heads, dim=1)
-        return attend(queries, keys, values, mask, size).transpose(1, 2).reshape(-1, self.width)
+    def forward(self, states: Tensor, mask: Tensor | None) -> Tensor:
+        width = int(self.project.bias.shape[0]) // 3  # less after pruning
+        queries, keys, values = self.project(states).split(width, 2)
+        return attend(queries, keys, values, width // self.head_size, mask)
 
 
 class Layer(nn.Module):
@@ -41,8 +37,8 @@ class Layer(nn.Module):
         self.expand, self.shrink, self.norm = source.intermediate.dense, source.output.dense, source.output.LayerNorm
         self.dropout = Dropout(DROPOUT)
 
-    def forward(self, states: Tensor, rows: int, mask: Tensor | None) -> Tensor:
-        states = self.merge_norm(states + self.dropout(self.merge(self.attention(states, rows, mask))))
+    def forward(self, states: Tensor, mask: Tensor | None) -> Tensor:
+        states = self.merge_norm(states + self.dropout(self.merge(self.attention(states, mask))))
         return self.norm(states + self.dropout(self.shrink(functional.gelu(self.expand(states)))))
 
 
@@ -69,12 +65,12 @@ class Encoder(nn.Module):
     def blocks(self) -> Sequence[Layer]:
         return cast("Sequence[Layer]", self.layers)
 
-    def forward(self, pieces: Tensor, positions: Tensor, rows: int, mask: Tensor | None) -> tuple[Tensor, Tensor]:
-        """Each piece in context, and out of it."""
+    def forward(self, pieces: Tensor, positions: Tensor, mask: Tensor | None) -> tuple[Tensor, Tensor]:
+        """Each of [rows, pieces] in context, and out of it."""
         words = self.words(pieces)
         states = self.dropout(self.norm(words + self.positions(positions)))
         if torch.is_autocast_enabled("cpu"):
             states = states.bfloat16()  # the residual stream too, which saves a cast at every layer
         for layer in self.layers:
-            states = layer(states, rows, mask)
+            states = layer(states, mask)
         return states, words

@@ -2,9 +2,11 @@
 
 import logging
 import warnings
+from math import inf, prod
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import onnx
 import torch
 from onnxruntime.quantization import quantize_dynamic
 from tokenizers import Tokenizer
@@ -13,7 +15,10 @@ from torch import Tensor, nn
 from stream_coref.models import last_stage, shapes
 from stream_coref.models.bundle import MANIFEST, Manifest
 from stream_coref.models.pairs import CANDIDATE_FEATURES, PAIR_FEATURES
-from stream_coref.training.neural.network import Network, best_classes
+from stream_coref.models.spans import describe_span
+from stream_coref.training.neural.network import MASKED, Network, best_classes
+
+_LEAST_QUANTISED = {"MatMul": 10_000, "Gemm": 10_000, "Gather": 100_000}  # weights
 
 
 class _Graph(nn.Module):
@@ -29,20 +34,22 @@ class _Graph(nn.Module):
 
 
 class _Encoder(_Graph):
-    outputs = "states", "scores", "tags", "summary"
+    outputs = "states", "static", "scores", "tags", "summary"
 
     def example(self) -> dict[str, tuple[Tensor, tuple[int, ...]]]:
-        return {"pieces": (torch.arange(7), (0,)), "words": (torch.arange(1, 6).repeat(2, 1), (1,))}
+        counts = {"pieces": 7, "firsts": 5, "lasts": 5}
+        return {name: (torch.arange(count)[None], (1,)) for name, count in counts.items()}
 
-    def forward(self, pieces: Tensor, words: Tensor) -> tuple[Tensor, ...]:
+    def forward(self, pieces: Tensor, firsts: Tensor, lasts: Tensor) -> tuple[Tensor, ...]:
         reader = self.network.reader
-        states, static = self.network.encoder(pieces, torch.arange(pieces.shape[0]), 1, None)
-        firsts, lasts = states[words[0]], states[words[1]]
+        states, static = self.network.encoder(pieces, torch.arange(pieces.shape[1]), None)
+        states = states[0]
         return (
-            torch.cat([states, reader.lexical(static)], 1),
-            reader.score_spans(reader.opens(firsts)[None], reader.closes(lasts)[None])[0],
-            best_classes(reader.tags(firsts), reader.tag_sizes),
-            reader.summary(states[:1])[0].tanh(),
+            states,
+            reader.lexical(static[0]),
+            reader.score_words(states, firsts, lasts),
+            best_classes(reader.tags(states[firsts]), reader.tag_sizes),
+            reader.summary(states[0]).tanh(),
         )
 
 
@@ -50,11 +57,14 @@ class _Describer(_Graph):
     outputs = "vectors", "classes"
 
     def example(self) -> dict[str, tuple[Tensor, tuple[int, ...]]]:
-        states = torch.zeros(7, self.network.encoder.width + shapes.LEXICAL)
-        return {"states": (states, (0,)), "spans": (torch.tensor([[1, 2, 0], [1, 5, 2]]), (0,))}
+        return {
+            "states": (torch.zeros(7, self.network.encoder.width), (0,)),
+            "static": (torch.ones(7, shapes.LEXICAL), (0,)),
+            "spans": (torch.tensor([describe_span(1, 2, "np"), describe_span(1, 5, "s")]), (0,)),
+        }
 
-    def forward(self, states: Tensor, spans: Tensor) -> tuple[Tensor, ...]:
-        vectors, logits = self.network.describer(states, spans)
+    def forward(self, states: Tensor, static: Tensor, spans: Tensor) -> tuple[Tensor, ...]:
+        vectors, logits = self.network.describer(states, static, spans)
         return vectors, best_classes(logits, self.network.describer.class_sizes)
 
 
@@ -79,45 +89,29 @@ class _Tracker(_Graph):
 
 
 class _Linker(_Graph):
-    outputs = "slots", "scores", "new_keys", "new_memory"
+    outputs = "chances", "new_keys"
 
     def example(self) -> dict[str, tuple[Tensor, tuple[int, ...]]]:
         return {
-            "vectors": (torch.zeros(2, shapes.MARKABLE), (0,)),
+            "vectors": (torch.zeros(3, shapes.MARKABLE), (0,)),
             "context": (torch.zeros(shapes.TRACKED), ()),
-            "memory": (torch.zeros(5, shapes.CONTEXT_LAYERS, shapes.MENTION).char(), (0,)),
-            "relations": (torch.zeros(2, 7).long(), (0, 1)),
             "keys": (torch.zeros(4, shapes.KEY).char(), (0,)),
             "names": (torch.zeros(4, shapes.KEY).char(), (0,)),
-            "candidate_features": (torch.zeros(6, CANDIDATE_FEATURES), (0,)),
-            "anaphors": (torch.zeros(9).long(), (0,)),
-            "antecedents": (torch.zeros(9).long(), (0,)),
-            "features": (torch.zeros(9, PAIR_FEATURES), (0,)),
+            "candidate_features": (torch.zeros(7, CANDIDATE_FEATURES), (0,)),
+            "anaphors": (torch.zeros(2).long(), (0,)),
+            "features": (torch.zeros(2, 7, PAIR_FEATURES), (0, 1)),
+            "allowed": (torch.zeros(2, 7).bool(), (0, 1)),
         }
 
     def forward(self, *inputs: Tensor) -> tuple[Tensor, ...]:
-        vectors, context, memory, relations, keys, names, candidate_features, anaphors, antecedents, features = inputs
+        vectors, context, keys, names, candidate_features, anaphors, features, allowed = inputs
         linker = self.network.linker
-        states, lexical = vectors.split([shapes.MENTION, shapes.LEXICAL], 1)
-        states = states + linker.context(context[None])
-        remembered = []
-        for depth, layer in enumerate(linker.context_layers):
-            remembered.append(layer.norm(states))
-            seen = torch.cat([_from_bytes(memory[:, depth]), remembered[-1]])
-            states = layer(states, seen, [(slice(None), slice(None), relations)])
-        slots, seeking, own = linker.assign_roles(states, lexical)
-        keys, names = torch.cat([_from_bytes(keys), own]), torch.cat([_from_bytes(names), own])
-        candidates = linker.describe_candidates(keys, names, candidate_features)
-        scores = linker.score_pairs(seeking[anaphors], candidates[antecedents], features)
-        return slots, scores, _to_bytes(own), _to_bytes(torch.stack(remembered, 1))
-
-
-def _to_bytes(values: Tensor) -> Tensor:
-    return (values * shapes.STEPS).round().clamp(-127, 127).char()
-
-
-def _from_bytes(values: Tensor) -> Tensor:
-    return values.float() * (1 / shapes.STEPS)
+        slots, seeking, own = linker.assign_roles(vectors, context)
+        mixed = torch.cat([linker.mix(keys.float(), names.float()) * (1 / shapes.STEPS), own])
+        candidates = linker.describe_candidates(mixed, candidate_features)
+        scores = linker.score_pairs(seeking[anaphors[:, None]], candidates, features)
+        logits = torch.cat([slots[anaphors], torch.where(allowed, scores, MASKED)], 1)
+        return logits.softmax(1), (own * shapes.STEPS).round().clamp(-127, 127).char()
 
 
 def export(network: Network, tokenizer: Tokenizer, manifest: Manifest, folder: Path) -> None:
@@ -154,7 +148,18 @@ def _write_graph(graph: _Graph, path: Path) -> None:
             # Seven-bit weights cannot overflow AVX2's 16-bit sums, so accuracy does not depend on the processor.
             quantize_dynamic(
                 exact, path, op_types_to_quantize=["MatMul", "Gather"], per_channel=True, reduce_range=True,
-                extra_options={"MatMulConstBOnly": True},
+                nodes_to_quantize=_find_heavy(exact), extra_options={"MatMulConstBOnly": True},
             )  # fmt: skip
         finally:
             logging.disable(logging.NOTSET)
+
+
+def _find_heavy(path: Path) -> list[str]:
+    """The nodes that are worth quantising. The others are quicker as they are."""
+    graph = onnx.load(path).graph
+    sizes = {weight.name: prod(weight.dims) for weight in graph.initializer}
+    return [
+        node.name + "_MatMul" * (node.op_type == "Gemm")  # as the quantiser renames it
+        for node in graph.node
+        if max([sizes.get(name, 0) for name in node.input], default=0) > _LEAST_QUANTISED.get(node.op_type, inf)
+    ]

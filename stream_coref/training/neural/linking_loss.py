@@ -5,9 +5,8 @@ sampled from the linker's scores, and the second time those are the history: so 
 its own mistakes. A candidate counts as right only if following it leads to a true name.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
 
 import numpy as np
 import torch
@@ -19,14 +18,13 @@ from stream_coref.core.attention import attend_combined
 from stream_coref.core.linking import Judge, link_clause
 from stream_coref.core.state import DialogState, Entity
 from stream_coref.models import shapes
-from stream_coref.models.pairs import RELATIONS, MarkableTable
+from stream_coref.models.pairs import MarkableTable
 from stream_coref.training.neural.examples import Example, Truth
-from stream_coref.training.neural.network import MASKED, Block, Linker
+from stream_coref.training.neural.network import MASKED, Linker
 from stream_coref.training.neural.reading_loss import Readings
 
 _SLOTS = len(shapes.SLOTS)
 _NEW, _NON_REFERRING, _SPEAKER, _ADDRESSEE, _GROUP = range(_SLOTS)
-_BLOCK = 64
 _PRONOUN_WEIGHT = 2.0
 _AUXILIARY_NOUN_WEIGHT = 0.2
 _NO_VECTORS = np.zeros(0, np.float32)
@@ -43,7 +41,6 @@ class _Rehearsal:
     script: dict[int, tuple[int, int]]  # markable -> (slot, -1) or (-1, antecedent); the others follow the truth
     base: int = 0
     table: MarkableTable = field(default_factory=MarkableTable)
-    relations: list[tuple[int, np.ndarray]] = field(default_factory=list)
     candidates: list[int] = field(default_factory=list)
     names: list[int] = field(default_factory=list)
     meanings: list[int] = field(default_factory=list)  # for each candidate, the markable that a link to it leads to
@@ -53,9 +50,8 @@ class _Rehearsal:
     def run(self, readings: Readings) -> "_Rehearsal":
         for clauses in readings.dialogs:
             state, self.table = DialogState(), MarkableTable()
-            for number, clause in enumerate(clauses):
-                first = len(state.markables)
-                markables = [Markable(first + i, number, *m[2:]) for i, m in enumerate(clause.markables)]
+            for clause in clauses:
+                markables = state.number(clause.markables)
                 state.begin(clause.speaker, clause.text, (), clause.task_stack)
                 link_clause(state, Analysis((), markables, (), (), _NO_VECTORS, _NO_VECTORS), attend_combined, self)
             self.base += len(state.markables)
@@ -66,15 +62,14 @@ class _Rehearsal:
     ) -> Judge:
         base, first = self.base, self.base + group[0].id
         self.table.add(state, group)
-        if not self.script:
-            self.relations.append((first, self.table.relate(group)))
         pairs = self.table.pair(state, group, available)
+        which, antecedents = pairs.allowed.nonzero()
         self.columns.append(
             (
-                pairs.anaphors + first,
-                pairs.antecedents + len(self.candidates),
-                pairs.antecedents,
-                pairs.features,
+                np.array(pairs.anaphors, np.int64)[which] + first,
+                antecedents + len(self.candidates),
+                antecedents,
+                pairs.features[pairs.allowed],
                 pairs.candidate_features,
             )
         )
@@ -125,7 +120,9 @@ class _Table:
         )
         ids = torch.tensor(rehearsal.candidates)
         names = torch.tensor(rehearsal.names)
-        candidates = linker.describe_candidates(keys.index_select(0, ids), keys.index_select(0, names), described)
+        candidates = linker.describe_candidates(
+            linker.mix(keys.index_select(0, ids), keys.index_select(0, names)), described
+        )
         spare = -len(anaphors) % 512  # few distinct shapes, as each one compiles its own kernels
         scores = linker.score_pairs(
             seeking.to(slots.dtype).index_select(0, functional.pad(anaphors, (0, spare))),
@@ -148,7 +145,7 @@ def link_batch(linker: Linker, examples: Sequence[Example], readings: Readings, 
     if not readings.truths:
         return torch.zeros(())
     rehearsal = _Rehearsal(readings.truths, {}).run(readings)
-    roles = _put_in_context(linker, readings, rehearsal.relations)
+    roles = linker.assign_roles(readings.vectors, readings.contexts)
     if own_history and rehearsal.true_slots:
         with torch.no_grad():
             script = _Table(linker, rehearsal, *roles).sample(
@@ -189,26 +186,3 @@ def _find_losses(table: _Table, truths: Sequence[Truth], true_slots: dict[int, i
         shares = [chances[row, _GROUP], *(chances[row, _SLOTS:][own].logsumexp(0) for own in named if own.any())]
         losses[row] = -torch.stack(shares).mean()
     return losses
-
-
-def _put_in_context(
-    linker: Linker, readings: Readings, related: Sequence[tuple[int, np.ndarray]]
-) -> tuple[Tensor, Tensor, Tensor]:
-    blocks = list(_gather_blocks(related))
-    states, lexical = readings.vectors.split([shapes.MENTION, shapes.LEXICAL], 1)
-    states = states + linker.context(readings.contexts)
-    for layer in linker.context_layers:
-        states = layer(states, layer.norm(states), blocks)
-    return linker.assign_roles(states, lexical)
-
-
-def _gather_blocks(related: Sequence[tuple[int, np.ndarray]]) -> Iterator[Block]:
-    """Join the groups' relations into a few larger blocks along the diagonal."""
-    for _, run in groupby(related, key=lambda group: group[0] // _BLOCK):
-        groups = [(first, first + len(relations), relations) for first, relations in run]
-        start, stop = groups[0][0], groups[-1][1]
-        reach = min(end - relations.shape[1] for _, end, relations in groups)
-        block = np.full((stop - start, stop - reach), RELATIONS)
-        for first, end, relations in groups:
-            block[first - start : end - start, end - relations.shape[1] - reach : end - reach] = relations
-        yield slice(start, stop), slice(reach, stop), torch.from_numpy(block)

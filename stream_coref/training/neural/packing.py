@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import accumulate
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -9,10 +10,18 @@ from torch import Tensor
 
 from stream_coref.models.windows import WINDOW_PIECES
 from stream_coref.training.neural.encoder import STRETCH, Encoder
-from stream_coref.training.neural.examples import Example
+from stream_coref.training.neural.examples import Example, Passage
 from stream_coref.training.neural.network import MASKED
 
 _Layout = tuple[list[int], int]  # where each window begins, and the length of a row
+
+
+class WordPlaces(NamedTuple):
+    """Where the words lie among the encoded pieces. Each is [windows, words], padded to the longest window."""
+
+    firsts: Tensor
+    lasts: Tensor
+    real: Tensor
 
 
 def encode(encoder: Encoder, examples: Sequence[Example]) -> tuple[Tensor, Tensor, list[int]]:
@@ -30,8 +39,17 @@ def encode(encoder: Encoder, examples: Sequence[Example]) -> tuple[Tensor, Tenso
         pieces[place], positions[place], owners[place] = own, first + np.arange(len(own)), owner
     by_row = torch.from_numpy(owners).view(-1, 1, 1, length)
     mask = MASKED * (by_row != by_row.transpose(2, 3))
-    states, static = encoder(torch.from_numpy(pieces), torch.from_numpy(positions), rows, mask)
-    return states, static, offsets
+    states, static = encoder(torch.from_numpy(pieces).view(rows, -1), torch.from_numpy(positions).view(rows, -1), mask)
+    return states.flatten(0, 1), static.flatten(0, 1), offsets
+
+
+def place_words(passages: Sequence[Passage], offsets: Sequence[int]) -> WordPlaces:
+    counts = [len(passage.window.spans) for passage in passages]
+    places = np.zeros((2, len(passages), max(counts)), np.int64)
+    for row, (passage, offset) in enumerate(zip(passages, offsets, strict=True)):
+        places[:, row, : counts[row]] = np.add([passage.window.first_pieces, passage.window.last_pieces], offset)
+    firsts, lasts = torch.from_numpy(places)
+    return WordPlaces(firsts, lasts, torch.arange(max(counts)) < torch.tensor(counts)[:, None])
 
 
 def _lay_tightly(sizes: Sequence[int]) -> _Layout:

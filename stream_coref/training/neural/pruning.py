@@ -1,6 +1,6 @@
-"""Narrows a trained encoder's feed-forward layers, which hold two thirds of the weights that it multiplies by.
+"""Narrows a trained encoder: fewer attention heads and feed-forward neurons in each layer.
 
-Neurons go one at a time, the one least missed first, and those that stay take over its work by least squares
+They go one at a time, the one least missed first, and those that stay take over its work by least squares
 (Optimal Brain Surgeon: Hassibi and Stork 1993).
 """
 
@@ -9,42 +9,56 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from stream_coref.training.neural.encoder import Encoder, Layer
+from stream_coref.training.neural.encoder import Encoder
 from stream_coref.training.neural.examples import Example
 from stream_coref.training.neural.packing import encode
 
-_DAMPING = 0.01  # keeps neurons that the sample seldom woke from being leant on
+_DAMPING = 0.01  # keeps units that the sample seldom woke from being leant on
 
 
 @torch.no_grad()
-def prune(encoder: Encoder, sample: Sequence[list[Example]], neurons: int) -> None:
-    """Keep that many neurons in each layer, judged on the batches of `sample`."""
-    activations: dict[nn.Module, list[Tensor]] = {layer.shrink: [] for layer in encoder.blocks}
-    hooks = [
-        shrink.register_forward_pre_hook(lambda module, inputs: activations[module].append(inputs[0].half()))
-        for shrink in activations
-    ]
+def prune(encoder: Encoder, sample: Sequence[list[Example]], heads: int | None, neurons: int | None) -> None:
+    """Keep that many heads and neurons in each layer, judged on the batches of `sample`."""
+    inputs: dict[nn.Module, list[Tensor]] = {
+        part: [] for layer in encoder.blocks for part in (layer.merge, layer.shrink)
+    }
+
+    def note(part: nn.Module, seen: tuple[Tensor]) -> None:
+        inputs[part].append(seen[0].flatten(0, 1).half())
+
+    hooks = [part.register_forward_pre_hook(note) for part in inputs]
     encoder.eval()
     for batch in sample:
         encode(encoder, batch)
     encoder.train()
-    for hook, layer in zip(hooks, encoder.blocks, strict=True):
+    for hook in hooks:
         hook.remove()
-        _prune_layer(layer, torch.cat(activations.pop(layer.shrink)).float(), neurons)
+    for layer in encoder.blocks:
+        if heads:
+            kept = _drop_inputs(layer.merge, torch.cat(inputs[layer.merge]), heads, layer.attention.head_size)
+            _keep_outputs(layer.attention.project, kept.repeat(3))  # queries, keys and values
+        if neurons:
+            _keep_outputs(layer.expand, _drop_inputs(layer.shrink, torch.cat(inputs[layer.shrink]), neurons, 1))
 
 
-def _prune_layer(layer: Layer, activations: Tensor, neurons: int) -> None:
-    covariance, mean = activations.T.cov().double(), activations.mean(0)
+def _drop_inputs(linear: nn.Linear, inputs: Tensor, units: int, size: int) -> Tensor:
+    """Keep that many units, each a run of `size` inputs. Returns which inputs stay."""
+    covariance, mean = inputs.float().T.cov().double(), inputs.float().mean(0)
     inverse = (covariance + _DAMPING * covariance.diag().mean() * torch.eye(len(mean))).inverse()
-    weights = layer.shrink.weight.double()
-    kept = torch.ones(len(mean), dtype=torch.bool)
-    for _ in range(len(mean) - neurons):
-        harm = weights.square().sum(0) / inverse.diag()
-        neuron = int(harm.masked_fill(~kept, torch.inf).argmin())
-        takeover = inverse[neuron] / inverse[neuron, neuron]
-        weights.addr_(weights[:, neuron].clone(), takeover, alpha=-1)
-        inverse.addr_(inverse[neuron].clone(), takeover, alpha=-1)
-        kept[neuron] = False
-    layer.shrink.bias += (layer.shrink.weight - weights.float()) @ mean
-    layer.shrink.weight.data = weights[:, kept].float()
-    layer.expand.weight.data, layer.expand.bias.data = layer.expand.weight[kept], layer.expand.bias[kept]
+    weights = linear.weight.double()
+    left = torch.arange(len(mean)).view(-1, size)
+    while len(left) > units:
+        own = weights.T[left]
+        harm = (own * torch.linalg.solve(inverse[left[:, :, None], left[:, None]], own)).sum((1, 2))
+        unit = left[harm.argmin()]
+        takeover = torch.linalg.solve(inverse[unit[:, None], unit], inverse[unit])
+        weights -= weights[:, unit] @ takeover
+        inverse -= inverse[:, unit] @ takeover
+        left = left[left[:, 0] != unit[0]]
+    linear.bias.data += (linear.weight - weights.float()) @ mean
+    linear.weight.data = weights[:, left.flatten()].float()
+    return torch.isin(torch.arange(len(mean)), left)
+
+
+def _keep_outputs(linear: nn.Linear, kept: Tensor) -> None:
+    linear.weight.data, linear.bias.data = linear.weight[kept], linear.bias[kept]

@@ -14,10 +14,17 @@ from stream_coref.core import lexicon
 from stream_coref.core.analysis import Markable, Word
 from stream_coref.models.analyser import describe_turn
 from stream_coref.models.attributes import make_markable, make_words
-from stream_coref.models.spans import KINDS, WordSpan, find_certain_pronouns, in_reading_order, select_spans
+from stream_coref.models.spans import (
+    KINDS,
+    WordSpan,
+    describe_span,
+    find_certain_pronouns,
+    in_reading_order,
+    select_spans,
+)
 from stream_coref.training.neural.examples import IGNORED, Example, Passage, Truth, index_of
 from stream_coref.training.neural.network import Network, best_classes
-from stream_coref.training.neural.packing import encode
+from stream_coref.training.neural.packing import encode, place_words
 
 _UNLABELLED = Truth(None, referring=IGNORED)
 
@@ -45,13 +52,13 @@ def read_batch(network: Network, examples: Sequence[Example]) -> tuple[Readings,
     words, scores, losses = _read_words(network, passages, auxiliary, states, offsets)
     chosen = [_choose_spans(*each) for each in zip(passages, words, scores, auxiliary, strict=True)]
     pieces = [
-        (offset + passage.window.first_pieces[first], offset + passage.window.last_pieces[last], KINDS.index(kind))
+        describe_span(offset + passage.window.first_pieces[first], offset + passage.window.last_pieces[last], kind)
         for passage, offset, spans in zip(passages, offsets, chosen, strict=True)
         for first, last, kind in spans
     ]
     truths = [truth for spans in chosen for truth in spans.values()]
-    described = torch.cat([states, network.reader.lexical(static)], 1)
-    vectors, logits = network.describer(described, torch.tensor(pieces, dtype=torch.long).view(-1, 3))
+    spans = torch.tensor(pieces, dtype=torch.long).view(-1, 5)
+    vectors, logits = network.describer(states, network.reader.lexical(static), spans)
     losses["attributes"] = 0.3 * _classify(logits, network.describer.class_sizes, [truth[1:4] for truth in truths])
 
     clause_of = torch.tensor([number for number, line in enumerate(lines) for _ in line.passages])
@@ -83,16 +90,8 @@ def _read_words(
 ) -> tuple[list[list[Word]], list[np.ndarray], dict[str, Tensor]]:
     reader = network.reader
     counts = [len(passage.window.spans) for passage in passages]
-    firsts, lasts = np.zeros((2, len(passages), max(counts)), np.int64)
-    for row, (passage, offset) in enumerate(zip(passages, offsets, strict=True)):
-        firsts[row, : counts[row]] = np.add(passage.window.first_pieces, offset)
-        lasts[row, : counts[row]] = np.add(passage.window.last_pieces, offset)
-    real = torch.arange(max(counts)) < torch.tensor(counts)[:, None]
-    opens, closes = (
-        functional.embedding(torch.from_numpy(places), side(states))
-        for places, side in ((firsts, reader.opens), (lasts, reader.closes))
-    )
-    scores = reader.score_spans(opens, closes)
+    firsts, lasts, real = place_words(passages, offsets)
+    scores = reader.score_words(states, firsts, lasts)
     wanted = np.zeros(scores.shape, np.float32)
     for row, passage in enumerate(passages):
         for first, last, kind in passage.truths:
@@ -102,7 +101,7 @@ def _read_words(
         scores[asked], torch.from_numpy(wanted)[asked], reduction="sum"
     )
 
-    logits = reader.tags(states)[torch.from_numpy(firsts)[real]]
+    logits = reader.tags(states)[firsts[real]]
     true_tags = [tag for p, count in zip(passages, counts, strict=True) for tag in p.tags or [(IGNORED,) * 4] * count]
     tags, ends = best_classes(logits, reader.tag_sizes).tolist(), accumulate(counts)
     words = [

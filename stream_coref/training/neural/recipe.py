@@ -24,7 +24,9 @@ class Recipe:
     start_from: str | None = None  # the checkpoint of a finished run, to go on from its weights
     in_context: bool = False  # the encoder reads the clauses around each one, so the network cannot serve live
     frozen_layers: int = 0
-    neurons: int | None = None  # prune each feed-forward layer to this many first
+    # First prune each of the encoder's layers to this many:
+    heads: int | None = None
+    neurons: int | None = None
     epochs: int = 6
     seed: int = 0
     encoder_rate: float = 2e-4

@@ -106,8 +106,7 @@ class _BothAnalysers(DialogAnalyser):
 
     def analyse(self, clause: Clause, state: DialogState, known: Sequence[Markable] | None) -> Analysis:
         reading = next(self._readings)
-        first, number = len(state.markables), len(state.clauses)
-        markables = [Markable(first + i, number, *m[2:]) for i, m in enumerate(reading[0] if reading else ())]
+        markables = state.number(reading[0] if reading else ())
         voters = self.voters = super().analyse(clause, state, markables)
         if reading is None or not markables:
             return voters

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from copy import deepcopy
 from dataclasses import asdict
 from hashlib import blake2b
 from itertools import islice
@@ -15,8 +16,10 @@ from stream_coref.evaluation.corpora import LabelledDialog
 from stream_coref.models.bundle import Labels, Manifest
 from stream_coref.training.neural.augment import Augmenter
 from stream_coref.training.neural.blocks import in_low_precision
+from stream_coref.training.neural.encoder import Encoder
 from stream_coref.training.neural.examples import Example, collect_labels
 from stream_coref.training.neural.export import export
+from stream_coref.training.neural.imitation import imitate
 from stream_coref.training.neural.linking_loss import link_batch
 from stream_coref.training.neural.pruning import prune
 from stream_coref.training.neural.reading_loss import read_batch
@@ -24,6 +27,7 @@ from stream_coref.training.neural.recipe import CHECKPOINT_VERSION, Recipe, asse
 
 _CHECKPOINT_SECONDS = 180
 _PRUNING_BATCHES = 50
+_IMITATION_RATE = 4e-4
 _WARM_UP = 0.04  # of the run
 _OWN_HISTORY_FROM = 0.1
 _OWN_HISTORY_SHARE = 0.6  # of the steps after that
@@ -47,29 +51,35 @@ class Trainer:
             # Under another encoder, only the parts that do not read its output carry over.
             parts = "" if earlier["run"]["encoder"] == recipe.encoder else ("tracker.", "linker.")
             load_weights(self.network, {name: w for name, w in earlier["network"].items() if name.startswith(parts)})
-        self._epoch = self._position = 0  # the next dialog to learn from, in that epoch's order
-        if recipe.neurons:
-            sample = [batch for _, batch in islice(self._batches(), _PRUNING_BATCHES)]
-            prune(self.network.encoder, sample, recipe.neurons)
+        # A trained encoder that is pruned first imitates its former self, in epoch -1.
+        self._is_pruned = bool(recipe.heads or recipe.neurons)
+        self._original = deepcopy(self.network.encoder).eval() if earlier and self._is_pruned else None
+        self._first_epoch = -1 if self._original else 0
+        self._epoch, self._position = self._first_epoch, 0  # the next dialog to learn from, in that epoch's order
         weights = [(name, weight) for name, weight in self.network.named_parameters() if weight.requires_grad]
-        self._rates = {True: recipe.encoder_rate, False: recipe.head_rate}
-        groups = [{"params": [w for name, w in weights if name.startswith("encoder.") == part]} for part in self._rates]
+        groups = [{"params": [w for name, w in weights if name.startswith("encoder.") == own]} for own in (True, False)]
         self._optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
 
     def train(self, checkpoint: Path, report: Report) -> None:
         if checkpoint.exists():
             self._load(checkpoint)
-        self.network.train()
+        elif self._is_pruned:
+            sample = [batch for _, batch in islice(self._batches(), _PRUNING_BATCHES)]
+            prune(self.network.encoder, sample, self.recipe.heads, self.recipe.neurons)
         saved = time.monotonic()
         while self._epoch < self.recipe.epochs:
+            self.network.train(self._epoch >= 0)
             for position, batch in self._batches():
-                done = (self._epoch + position / len(self._data)) / self.recipe.epochs
-                losses = self._step(batch, done)
+                epochs = self._epoch + position / len(self._data)
+                if self._original and self._epoch < 0:
+                    losses = self._imitate(self._original, batch, epochs + 1)
+                else:
+                    losses = self._learn(batch, epochs / self.recipe.epochs)
                 self._position = position
                 if time.monotonic() - saved > _CHECKPOINT_SECONDS:
                     self.save(checkpoint)
                     saved = time.monotonic()
-                report(done, losses)
+                report((epochs - self._first_epoch) / (self.recipe.epochs - self._first_epoch), losses)
             self._epoch, self._position = self._epoch + 1, 0
         self.save(checkpoint)
 
@@ -96,7 +106,7 @@ class Trainer:
                 f"{checkpoint} is from a run with other data or options; delete it or choose another folder"
             )
         self._epoch, self._position = state["place"]
-        self.network.load_state_dict(state["network"])
+        load_weights(self.network, state["network"])
         self._optimiser.load_state_dict(state["optimiser"])
         torch.set_rng_state(state["random"])
 
@@ -116,14 +126,25 @@ class Trainer:
                 yield position, batch
                 batch = []
 
-    def _step(self, batch: list[Example], done: float) -> dict[str, float]:
-        share = max(min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP)), 0.01)
-        for group, rate in zip(self._optimiser.param_groups, self._rates.values(), strict=True):
-            group["lr"] = rate * share
+    def _imitate(self, original: Encoder, batch: list[Example], done: float) -> dict[str, float]:
+        with in_low_precision():
+            losses = imitate(self.network, original, batch)
+        return self._step(batch, losses, (_IMITATION_RATE, 0), done)
+
+    def _learn(self, batch: list[Example], done: float) -> dict[str, float]:
         with in_low_precision():
             readings, losses = read_batch(self.network, batch)
             own_history = done > _OWN_HISTORY_FROM and bool(torch.rand(()) < _OWN_HISTORY_SHARE)
             losses["links"] = link_batch(self.network.linker, batch, readings, own_history)
+        return self._step(batch, losses, (self.recipe.encoder_rate, self.recipe.head_rate), done)
+
+    def _step(
+        self, batch: list[Example], losses: dict[str, torch.Tensor], rates: tuple[float, float], done: float
+    ) -> dict[str, float]:
+        """`rates` are the peaks, for the encoder and for the rest."""
+        share = max(min(done / _WARM_UP, (1 - done) / (1 - _WARM_UP)), 0.01)
+        for group, rate in zip(self._optimiser.param_groups, rates, strict=True):
+            group["lr"] = rate * share
         (torch.stack(list(losses.values())).sum() / self.recipe.batch_pieces).backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0, foreach=True)
         self._optimiser.step()
