@@ -4,17 +4,20 @@
 
 A crash between any two steps only repeats work, since a journalled decision is never made again. Nothing fences a
 worker that was frozen, so decisions also depend on nothing but the input log. Any failure to deliver ends the process.
+
+One thread does all work on the partitions, in order, while the event loop sends what earlier work brought about.
 """
 
 import asyncio
 import heapq
 import logging
 import time
-from collections.abc import AsyncIterable, Awaitable, Callable
+from collections.abc import AsyncIterable, Awaitable, Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from aiokafka import ConsumerRecord, TopicPartition
 from aiokafka.errors import KafkaError
@@ -25,18 +28,25 @@ from stream_coref.service.dialog import Ending
 from stream_coref.service.driver import App
 from stream_coref.service.intake import Intake
 from stream_coref.service.messages import Arrival, Message, Place
-from stream_coref.service.outbox import Outbox
+from stream_coref.service.outbox import Outbox, Parcel, pack
 from stream_coref.service.partition import Partition
 from stream_coref.service.resolving import Tools
 from stream_coref.service.settings import WorkerSettings
 
 _BATCH_RECORDS = 64
-_SLICE_RECORDS = 3
+_FEW_RECORDS = 32
 _ALARM_SECONDS = 0.1
 _COMMIT_SECONDS = 1.0
 _LAST_COMMIT_SECONDS = 5.0
 
 log = logging.getLogger(__name__)
+
+
+class Step(NamedTuple):
+    messages: Sequence[Message]
+    records: Sequence[ConsumerRecord] = ()  # that it handled
+    ended: Sequence[Ending] = ()  # dialogs that now await their chains
+    closed: Sequence[Ending] = ()  # those whose chains are among the messages
 
 
 @dataclass(eq=False)
@@ -47,7 +57,13 @@ class Tenure:
     committed: dict[TopicPartition, int]
     handled: dict[TopicPartition, int] = field(default_factory=dict)  # the next offset of each partition
     closing: set[Place] = field(default_factory=set)  # records whose chains are not out yet
+    last_step: asyncio.Future[None] | None = None  # of those that handle records
     wants_more: asyncio.Event = field(default_factory=asyncio.Event)
+
+    def note(self, step: Step) -> None:
+        self.closing.update(ending.place for ending in step.ended)
+        self.closing.difference_update(ending.place for ending in step.closed)
+        self.handled.update({TopicPartition(r.topic, r.partition): r.offset + 1 for r in step.records})
 
     def committable(self) -> dict[TopicPartition, int]:
         offsets = dict(self.handled)
@@ -70,8 +86,8 @@ class Worker:
         self._settings = settings
         self._intake = Intake(settings, partitions)
         self._outbox = Outbox(settings, app.producer, self._fail)
-        self._lock = asyncio.Lock()  # held from each decision until it is posted
         self._decider = ThreadPoolExecutor(1)
+        self._ended: asyncio.Queue[Batch] = asyncio.Queue()
         self._tenure: Tenure | None = None
         self._stopping = False
         self._note_progress()
@@ -93,6 +109,7 @@ class Worker:
             self.app.run_until_crash(),
             self._outbox.run(),
             _repeat(self._poll, 0),
+            _repeat(self._pass_on_ended, 0),
             _repeat(self._ring_alarms, _ALARM_SECONDS),
             _repeat(self._commit, _COMMIT_SECONDS),
         )
@@ -120,26 +137,16 @@ class Worker:
         return self._note_progress()
 
     async def _resolve(self, batch: Batch) -> None:
-        """The oldest first. A few records go out in small slices, for latency, and a backlog together, to cost less."""
+        """The oldest first. A few records go out one by one, for latency, and a backlog together, which costs less."""
         tenure, records = batch.tenure, list(heapq.merge(*batch.items.values(), key=attrgetter("timestamp")))
-        size = _BATCH_RECORDS if len(records) == _BATCH_RECORDS else _SLICE_RECORDS
-        for start in range(0, len(records), size):
-            if start + size >= len(records):
-                tenure.wants_more.set()
-            await self._resolve_slice(tenure, records[start : start + size])
+        for some in [records] if len(records) > _FEW_RECORDS else [[record] for record in records]:
+            before_last, tenure.last_step = tenure.last_step, self._take_step(tenure, partial(self._decide, some))
+        if before_last:
+            await before_last  # the next fetch overlaps the last step, so the thread need not wait for it
+        await self._outbox.wait_for_room()
+        tenure.wants_more.set()
 
-    async def _resolve_slice(self, tenure: Tenure, records: list[ConsumerRecord]) -> None:
-        async with self._lock:
-            if not self._holds(tenure):
-                return
-            messages, endings = await asyncio.get_running_loop().run_in_executor(self._decider, self._decide, records)
-            await self._outbox.post(self.app.store.partitions, messages, [record.timestamp for record in records])
-            tenure.closing.update(ending.place for ending in endings)
-            tenure.handled.update({TopicPartition(r.topic, r.partition): r.offset + 1 for r in records})
-        if endings:
-            await self._end_of_dialog.channel.put(Batch(tenure, endings))
-
-    def _decide(self, records: list[ConsumerRecord]) -> tuple[list[Message], list[Ending]]:
+    def _decide(self, records: list[ConsumerRecord]) -> Step:
         messages, endings = [], []
         for record in records:
             read = self._intake.read(record, time.time())
@@ -149,7 +156,7 @@ class Worker:
                 endings += [ending] if ending else []
             messages += read
             self._note_progress()
-        return messages, endings
+        return Step(messages, records, endings)
 
     async def _cluster(self, batch: Batch) -> None:
         """Clustering can take long, so it runs beside the live clauses. Nothing else touches a closed transcript."""
@@ -157,24 +164,50 @@ class Worker:
         if not self._holds(tenure):
             return
         results = await asyncio.to_thread(lambda: [end.transcript.close(end.reason, end.place) for end in endings])
-        async with self._lock:
-            if self._holds(tenure):
-                published = [
-                    end.dialog.publish_chains(end, result) for end, result in zip(endings, results, strict=True)
-                ]
-                await self._outbox.post(self.app.store.partitions, [m for messages in published for m in messages])
-                tenure.closing.difference_update(ending.place for ending in endings)
+
+        def publish() -> Step:
+            published = [end.dialog.publish_chains(end, result) for end, result in zip(endings, results, strict=True)]
+            return Step([message for messages in published for message in messages], closed=endings)
+
+        await self._take_step(tenure, publish)
 
     async def _ring_alarms(self) -> None:
-        async with self._lock:
-            if (tenure := self._tenure) and self._holds(tenure):
-                partitions, topic = self.app.store.partitions, self._settings.input_topic
-                messages = [
-                    message
-                    for number, partition in partitions.items()
-                    for message in partition.ring_alarms(time.time(), tenure.committed[TopicPartition(topic, number)])
-                ]
-                await self._outbox.post(partitions, messages)
+        def ring(committed: dict[TopicPartition, int]) -> Step:
+            messages = []
+            for number, partition in self.app.store.partitions.items():
+                offset = committed[TopicPartition(self._settings.input_topic, number)]
+                messages += partition.ring_alarms(time.time(), offset)
+            return Step(messages)
+
+        if tenure := self._tenure:
+            await self._take_step(tenure, partial(ring, tenure.committed))
+
+    def _take_step(self, tenure: Tenure, work: Callable[[], Step]) -> asyncio.Future[None]:
+        """Queue `work` for the thread. It is dropped if the tenure is over by its turn, and otherwise posted."""
+        loop = asyncio.get_running_loop()
+
+        def take() -> None:
+            if not self._holds(tenure):
+                return
+            try:
+                step = work()
+                parcel = pack(self.app.store.partitions, step.messages, [record.timestamp for record in step.records])
+            except Exception as error:
+                self._stopping, self._tenure = True, None  # at once, or the next step would go on past these records
+                loop.call_soon_threadsafe(self._fail, error)
+            else:
+                loop.call_soon_threadsafe(self._post, tenure, step, parcel)
+
+        return loop.run_in_executor(self._decider, take)
+
+    def _post(self, tenure: Tenure, step: Step, parcel: Parcel) -> None:
+        self._outbox.post(parcel)
+        tenure.note(step)
+        if step.ended:
+            self._ended.put_nowait(Batch(tenure, step.ended))
+
+    async def _pass_on_ended(self) -> None:
+        await self._end_of_dialog.channel.put(await self._ended.get())
 
     async def _commit(self) -> None:
         if (tenure := self._tenure) and self._holds(tenure):
@@ -194,8 +227,11 @@ class Worker:
     async def _measure(self, tenure: Tenure) -> None:
         for tp, lag in self.app.lags(tenure.committed).items():
             metrics.LAG.labels(*tp).set(lag)
-        async with self._lock:
-            metrics.OPEN_DIALOGS.set(sum(partition.open_dialogs for partition in self.app.store.partitions.values()))
+        await self._take_step(tenure, self._count_dialogs)
+
+    def _count_dialogs(self) -> Step:
+        metrics.OPEN_DIALOGS.set(sum(partition.open_dialogs for partition in self.app.store.partitions.values()))
+        return Step([])
 
     async def _take_over(self) -> None:
         rebalance, inputs = self.app.rebalancing_count, self.app.assigned_inputs()
@@ -214,14 +250,14 @@ class Worker:
         return None
 
     async def _hand_over(self, *_: Any, **__: Any) -> None:
-        """Finish the batch in hand and commit, before a rebalance or a stop."""
+        """Finish the step in hand and commit, before a rebalance or a stop."""
         tenure, self._tenure = self._tenure, None
-        async with self._lock:
-            await self._outbox.settle()
-            metrics.LAG.clear()
-            if tenure:
-                tenure.wants_more.set()
-                await asyncio.wait([asyncio.create_task(self._commit_delivered(tenure))], timeout=_LAST_COMMIT_SECONDS)
+        await asyncio.get_running_loop().run_in_executor(self._decider, lambda: None)
+        await self._outbox.settle()
+        metrics.LAG.clear()
+        if tenure:
+            tenure.wants_more.set()
+            await asyncio.wait([asyncio.create_task(self._commit_delivered(tenure))], timeout=_LAST_COMMIT_SECONDS)
 
     def _holds(self, tenure: Tenure) -> bool:
         return tenure is self._tenure and tenure.rebalance == self.app.rebalancing_count

@@ -2,12 +2,13 @@
 
 import json
 import signal
+import sys
 
 import msgpack
 from confluent_kafka import Producer
 
 from tests.service.calls import end, interleave, lamp_call, read_calls, say
-from tests.service.cluster import library_output, wait_until
+from tests.service.cluster import PATIENCE, Worker, library_output, wait_until
 from tests.support import SHARED, needs_shared
 
 
@@ -132,3 +133,22 @@ def test_calls_go_on_after_a_kill_and_after_a_clean_stop(cluster, resolver):
     cluster.send(*inputs[32:])
     cluster.assert_output(library_output(resolver, inputs))
     assert sum(map(len, cluster.copies.values())) - before == len(cluster.copies) - published, "a clean stop repeats"
+
+
+FAULTY = """
+from stream_coref.cli import main
+from stream_coref.service.partition import Partition
+
+handle = Partition.handle
+Partition.handle = lambda self, arrival, place: 1 / 0 if place.offset == 1 else handle(self, arrival, place)
+main()
+"""
+
+
+def test_a_fault_in_the_worker_ends_it_before_it_goes_on_past_a_record(cluster, resolver, tmp_path):
+    cluster.workers.append(Worker(cluster.environment(), tmp_path / "log", (sys.executable, "-c", FAULTY, "serve")))
+    cluster.send(*lamp_call("faulty"))
+    assert cluster.workers[0].process.wait(PATIENCE) == 1
+    assert len(cluster.events("faulty", "clause")) <= 1
+    cluster.start_worker()
+    cluster.assert_output(library_output(resolver, lamp_call("faulty")))
