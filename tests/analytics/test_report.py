@@ -141,3 +141,14 @@ def test_an_erased_call_leaves_no_trace():
     assert "The lamp, it broke." in content
     assert "kettle" not in content
     assert "gone-1" not in content
+
+
+def test_the_middle_of_a_long_call_is_reached_and_explained(page, show):
+    filler = [("agent", f"Still checking, step {number}.", {}) for number in range(300)]
+    lamp, it = ("customer", "My lamp broke.", {"My lamp": "e1"}), ("agent", "Was it new?", {"it": "e1"})
+    show(scripted("long", lamp, *filler, it, *filler))
+    page.locator("#clause-0 .mention").focus()
+    page.keyboard.press("ArrowRight")
+    expect(page.locator("#clause-301 .mention")).to_be_in_viewport()
+    expect(page.get_by_role("tooltip")).to_be_in_viewport()
+    expect(page.get_by_role("tooltip")).to_contain_text("Refers to My lamp in clause 0")
