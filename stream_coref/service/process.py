@@ -32,6 +32,7 @@ def load_tools(settings: WorkerSettings) -> Tools:
         clustering=settings.clustering,
         aliases=read_aliases(settings.aliases) if settings.aliases else None,
     )
+    resolver.open("warm-up").close()  # clustering imports its libraries now, and not while calls wait
     return Tools(resolver, Encoder(settings))
 
 
