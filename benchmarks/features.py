@@ -1,6 +1,6 @@
 """The cost of each feature, through the library and the command line, on a short call, many calls and a long call.
 
-Everything runs on one core, in fresh processes. The defaults take about four minutes; `--calls 10000` takes hours.
+Everything runs on one core, in fresh processes. It takes about six minutes, or twenty with `--calls 10000`.
 """
 
 import argparse
@@ -21,6 +21,7 @@ from stream_coref.formats.payloads import EVENTS
 from stream_coref.models.scorers import SCORERS
 
 SHORT = 10  # clauses
+SHORT_CALLS = 25
 PROBE = 40
 STARTS = 5
 
@@ -34,16 +35,23 @@ def list_choices() -> dict[str, dict[str, str]]:
     return {title: {}} | {f"{option} {name}": {option: name} for option, name in others}
 
 
+def add_sizes(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--calls", type=int, default=200, help="how many the many calls are")
+    parser.add_argument("--clauses", type=int, default=3, help="in each of them")
+    parser.add_argument("--long", type=int, default=3000, help="clauses in the long call")
+
+
 class Features:
     def __init__(self, options: argparse.Namespace, folder: Path) -> None:
         self._options = options
         self._folder = folder
         self._corpus = corpus = read_calls(options.corpus, "--corpus")
-        many = recut(corpus, options.calls, SHORT, skip=options.long)
+        short = recut(corpus, SHORT_CALLS, SHORT, skip=options.long)
+        many = recut(corpus, options.calls, options.clauses, skip=options.long + count_clauses(short))
         [long] = recut(corpus, 1, options.long)
         [ending] = recut(corpus, 1, PROBE, skip=max(0, count_clauses(corpus) - PROBE))
         probe = [(speaker, f"{text} {number}") for number, (speaker, text) in enumerate(ending)]  # so never cached
-        self._workload = library.Workload(many, long, probe)
+        self._workload = library.Workload(short, many, long, probe)
 
     def describe(self) -> str:
         words = sum(len(text.split()) for _, text in self._workload.long) / len(self._workload.long)
@@ -68,12 +76,11 @@ class Features:
 
     def time_command(self) -> Iterator[Row]:
         for title, choices in list_choices().items():
-            sizes = 3 if self._options.full or not choices else 2
-            yield {"`stream-coref resolve`": title} | self._resolve(EVENTS.name, choices, sizes)
+            yield {"`stream-coref resolve`": title} | self._resolve(EVENTS.name, choices, 3)
 
     def time_state(self) -> Iterator[Row]:
-        short, _, long = self._workload.headings
-        for title, calls in ((short, self._workload.many), (long, [self._workload.long])):
+        short, many, long, _ = self._workload
+        for title, calls in zip(self._workload.headings, (short, many, [long]), strict=True):
             yield {"Library": title} | in_new_process(library.time_rewrites_and_snapshots, calls)
 
     def time_readers(self) -> Iterator[Row]:
@@ -106,9 +113,9 @@ class Features:
 
     def _write(self, format_name: str) -> list[tuple[Path, int]]:
         """The folders of the short call, the many and the long one, each with its number of clauses."""
-        many, long, _ = self._workload
+        short, many, long, _ = self._workload
         inputs = []
-        for size, calls in {"short": many[:1], "many": many, "long": [long]}.items():
+        for size, calls in {"short": short[:1], "many": many, "long": [long]}.items():
             if not (folder := self._folder / f"{format_name}, {size}").exists():
                 transcripts.write_calls(folder, format_name, calls)
             inputs.append((folder, count_clauses(calls)))
@@ -129,11 +136,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", nargs="+", choices=TABLES, default=TABLES, help="the tables to print")
     parser.add_argument("--corpus", type=Path, default=Path("data/calls-train.jsonl"), help="text to cut calls from")
-    parser.add_argument("--calls", type=int, default=50, help=f"how many calls of {SHORT} clauses")
-    parser.add_argument("--long", type=int, default=3000, help="clauses in the long call")
+    add_sizes(parser)
     parser.add_argument("--open", type=int, default=2000, help="dialogs open at once, for the memory table")
     parser.add_argument("--open-clauses", type=int, default=4, help="clauses in each of those")
-    parser.add_argument("--full", action="store_true", help="run the command at every size for every feature")
+    parser.add_argument("--full", action="store_true", help="run the command at every size for every reader")
     options = parser.parse_args()
 
     pin_to_one_core()

@@ -96,11 +96,11 @@ def main() -> None:
             trials["One worker, a backlog"] = alone = time_backlog(cluster, events)
         after = in_new_process(time_library, events)
         with Cluster(address, folder, PARTITIONS) as cluster:
-            start_workers(cluster, 2)
-            trials["Two workers, a backlog"] = time_backlog(cluster, events)
-        with Cluster(address, folder, PARTITIONS) as cluster:
             start_workers(cluster, 1)
             *live, latencies = time_live(cluster, events, options.rate or clauses / alone[0] / 2)
+        with Cluster(address, folder, PARTITIONS) as cluster:
+            start_workers(cluster, 2)
+            trials["Two workers, a backlog"] = time_backlog(cluster, events)
     library = [mean(pair) for pair in zip(before, after, strict=True)]  # a machine's speed drifts
 
     def row(name: str, wall: float, cpu: float) -> dict[str, object]:

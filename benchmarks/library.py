@@ -18,14 +18,15 @@ _BEFORE_PROBE = 10  # so that a probe of 40 clauses is centred on clause 30
 
 
 class Workload(NamedTuple):
+    short: list[Call]  # a few, for the median
     many: list[Call]
     long: Call
     probe: Call  # said both early and late in a call
 
     @property
     def headings(self) -> tuple[str, str, str]:
-        """For one short call, all of them, and the long call."""
-        return f"{len(self.many[0])}-clause call", f"{len(self.many):,} calls", f"{len(self.long):,}-clause call"
+        """For a short call, the many and the long one."""
+        return f"{len(self.short[0])}-clause call", f"{len(self.many):,} calls", f"{len(self.long):,}-clause call"
 
 
 class Pass(NamedTuple):
@@ -47,15 +48,19 @@ def play(resolver: Resolver, call: Call) -> Pass:
 
 def time_choices(choices: dict[str, str], workload: Workload) -> Row:
     resolver = load_warm(**choices)
-    durations = [timed(lambda call: play(resolver, call).dialog.close(), call) for call in workload.many]
+
+    def time_call(call: Call) -> float:
+        return timed(lambda: play(resolver, call).dialog.close())
+
+    of_short, of_many = median(map(time_call, workload.short)), sum(map(time_call, workload.many))
     dialog, latencies = play(resolver, workload.long)
     peak = memory(peak=True)  # before the probe loads a second model
     growth = _compare_late_with_early(dialog, choices, workload)
     closing = timed(dialog.close)
     short, many, long = workload.headings
     return {
-        f"{short}, ms": 1000 * median(durations),
-        f"{many}, clauses/s": count_clauses(workload.many) / sum(durations),
+        f"{short}, ms": 1000 * of_short,
+        f"{many}, clauses/s": count_clauses(workload.many) / of_many,
         f"{long}, clauses/s": len(latencies) / (sum(latencies) + closing),
         "its p99, ms": 1000 * percentile(latencies, 99),
         "closing it, ms": 1000 * closing,
@@ -95,13 +100,13 @@ def time_rewrites_and_snapshots(calls: list[Call]) -> Row:
 
 
 def time_readings(inputs: list[tuple[Path, int]]) -> list[float]:
-    """For each folder, the seconds from its files to input events in order, with no resolving. The best of three."""
+    """For each folder, the seconds from its files to input events in order, with no resolving."""
 
     def read(folder: Path, clauses: int) -> None:
         found = sum(isinstance(event, Clause) for event in read_events([folder]))
         assert found == clauses, f"{folder.name} gave {found} clauses of {clauses}"
 
-    return [min(timed(read, *given) for _ in range(3)) for given in inputs]
+    return [timed(read, *given) for given in [inputs[0], *inputs]][1:]  # the first pays for imports
 
 
 def weigh_open_dialogs(calls: list[Call]) -> Row:

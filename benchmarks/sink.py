@@ -1,4 +1,4 @@
-"""How fast one sink drains a backlog from Kafka into PostgreSQL, and how fast the views then answer."""
+"""How fast one sink stores events from Kafka in PostgreSQL, and how fast the views then answer."""
 
 import argparse
 import tempfile
@@ -6,9 +6,10 @@ import time
 from pathlib import Path
 
 import stream_coref
+from benchmarks.features import SHORT, add_sizes
 from benchmarks.measuring import print_table, timed
 from stream_coref.analytics.database import Database
-from tests.analytics.commands import Topic, wait_until
+from tests.analytics.commands import Topic
 from tests.analytics.postgres import Postgres, query
 from tests.analytics.samples import many_calls
 from tests.broker import Broker
@@ -21,45 +22,47 @@ QUESTIONS = {
 }
 
 
-def drain(broker, url, events, calls, log):
-    """The seconds from the sink's first stored call to its last, and the events stored between."""
-
-    def count(rows):
-        return query(url, f"SELECT count(*) FROM coref.{rows}")[0][0]
-
-    topic = Topic(broker).create()
+def time_storing(topic, url, events, prefix):
+    """Seconds from the first event's publication until the last call is stored whole."""
+    events = [event | {name: prefix + event[name] for name in ("id", "dialog_id")} for event in events]
+    ended = "SELECT count(*) FROM coref.calls WHERE ended_at IS NOT NULL"
+    wanted, started = query(url, ended)[0][0] + sum(e["type"] == "chains" for e in events), time.perf_counter()
     topic.publish(events)
-    with topic.run("sink", database_url=url, log=log):
-        before, started = wait_until(lambda: count("events")), time.perf_counter()
-        wait_until(lambda: count("calls WHERE ended_at IS NOT NULL") == calls, seconds=3600)
-        return time.perf_counter() - started, count("events") - before
+    while query(url, ended)[0][0] < wanted:
+        time.sleep((time.perf_counter() - started) / 30)
+    return time.perf_counter() - started
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--calls", type=int, default=200)
-    parser.add_argument("--clauses", type=int, default=100, help="in each call")
+    add_sizes(parser)
     options = parser.parse_args()
 
-    events = list(many_calls(stream_coref.load(), options.calls, options.clauses))
+    resolver, clauses = stream_coref.load(), options.calls * options.clauses
+    sizes = {
+        "warm-": (1, SHORT),
+        "short-": (1, SHORT),
+        "long-": (1, options.long),
+        "": (options.calls, options.clauses),
+    }
     with tempfile.TemporaryDirectory() as folder, Broker(folder) as broker, Postgres(fsync=True) as postgres:
-        url = postgres.create_database()
+        url, topic = postgres.create_database(), Topic(broker.address).create()
         Database(url).close()
-        seconds, stored = drain(broker.address, url, events, options.calls, Path(folder, "sink.log"))
+        with topic.run("sink", database_url=url, log=Path(folder, "sink.log")):
+            _, short, long, many = (
+                time_storing(topic, url, many_calls(resolver, *size), prefix) for prefix, size in sizes.items()
+            )
         query(url, "VACUUM ANALYZE")
         [(size,)] = query(url, "SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables")
-        clauses = options.calls * options.clauses
-
         answers = [
             {"Question": question, "Rows": len(query(url, sql)), "ms": round(1000 * timed(query, url, sql))}
             for question, sql in QUESTIONS.items()
         ]
     row = {
-        "Calls": options.calls,
-        "Clauses": clauses,
-        "Events a second": round(stored / seconds),
-        "Clauses a second": round(stored / seconds * clauses / len(events)),
-        "Bytes a clause, with indexes": round(size / clauses),
+        f"{SHORT}-clause call, ms": 1000 * short,
+        f"{options.calls:,} calls, clauses/s": clauses / many,
+        f"{options.long:,}-clause call, clauses/s": options.long / long,
+        "Bytes a clause, with indexes": round(size / (clauses + options.long + 2 * SHORT)),
     }
     print_table([row])
     print_table(answers)

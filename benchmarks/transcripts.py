@@ -32,16 +32,20 @@ class Said(NamedTuple):
 Writer = Callable[[str, list[Said]], str]  # from a call's id and clauses to its file
 
 
+def write_call(format_name: str, name: str, call: Call) -> str:
+    times = range(0, len(call) * _CLAUSE_SECONDS, _CLAUSE_SECONDS)
+    clauses = [
+        Said(position, int(speaker != "agent"), " ".join(text.split()), start, start + _SPOKEN_SECONDS)
+        for position, ((speaker, text), start) in enumerate(zip(call, times, strict=True))
+    ]
+    return WRITERS[format_name](name, clauses)
+
+
 def write_calls(folder: Path, format_name: str, calls: list[Call]) -> Path:
     """A new folder with a file for each call."""
     folder.mkdir()
     for number, call in enumerate(calls):
-        times = range(0, len(call) * _CLAUSE_SECONDS, _CLAUSE_SECONDS)
-        clauses = [
-            Said(position, int(speaker != "agent"), " ".join(text.split()), start, start + _SPOKEN_SECONDS)
-            for position, ((speaker, text), start) in enumerate(zip(call, times, strict=True))
-        ]
-        (folder / f"{number:06}").write_text(WRITERS[format_name](f"call-{number}", clauses), encoding="utf-8")
+        (folder / f"{number:06}").write_text(write_call(format_name, f"call-{number}", call), encoding="utf-8")
     return folder
 
 
