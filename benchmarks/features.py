@@ -1,6 +1,6 @@
 """The cost of each feature, through the library and the command line, on a short call, many calls and a long call.
 
-Everything runs on one core, in fresh processes. It takes about six minutes, or twenty with `--calls 10000`.
+Everything runs on one core, in fresh processes. With `--calls 10000` it takes up to an hour.
 """
 
 import argparse
