@@ -26,7 +26,7 @@ class Parcel(NamedTuple):
     timestamps: Sequence[int]  # of its input records
 
 
-def pack(partitions: Mapping[int, Partition], messages: Sequence[Message], timestamps: Sequence[int] = ()) -> Parcel:
+def pack(partitions: Mapping[int, Partition], messages: Sequence[Message], timestamps: Sequence[int]) -> Parcel:
     """Take the partitions' new rows, to go ahead of `messages`."""
     journals = ((number, partition.journal) for number, partition in partitions.items())
     return Parcel([(n, journal, row) for n, journal in journals for row in journal.take_unsent()], messages, timestamps)

@@ -1,4 +1,4 @@
-"""Teaches a pruned encoder to read as the original did. That mends it sooner than labels do."""
+"""Teaches a pruned encoder to read as the original did."""
 
 from collections.abc import Sequence
 
@@ -6,11 +6,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from stream_coref.models.spans import KINDS, THRESHOLDS, describe_span
+from stream_coref.models.spans import KINDS, THRESHOLDS
 from stream_coref.training.neural.encoder import Encoder
 from stream_coref.training.neural.examples import Example
 from stream_coref.training.neural.network import Network
-from stream_coref.training.neural.packing import WordPlaces, encode, place_words
+from stream_coref.training.neural.packing import WordPlaces, encode, place_words, stack_spans
 
 
 def imitate(network: Network, original: Encoder, examples: Sequence[Example]) -> dict[str, Tensor]:
@@ -37,7 +37,7 @@ def _find_spans(scores: Tensor, words: WordPlaces) -> Tensor:
     likely = (scores > torch.from_numpy(THRESHOLDS)) & words.real[:, None, None, :]
     window, kind, first, last = likely.nonzero(as_tuple=True)
     spans = torch.stack([words.firsts[window, first], words.lasts[window, last], kind], 1).tolist()
-    return torch.tensor([describe_span(a, b, KINDS[kind]) for a, b, kind in spans], dtype=torch.long).view(-1, 5)
+    return stack_spans((a, b, KINDS[kind]) for a, b, kind in spans)
 
 
 def _distance(values: Tensor, wanted: Tensor) -> Tensor:

@@ -1,6 +1,6 @@
 """Packs a batch's windows into rows of one length for the encoder."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -8,6 +8,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from stream_coref.events import Kind
+from stream_coref.models.spans import describe_span
 from stream_coref.models.windows import WINDOW_PIECES
 from stream_coref.training.neural.encoder import STRETCH, Encoder
 from stream_coref.training.neural.examples import Example, Passage
@@ -50,6 +52,11 @@ def place_words(passages: Sequence[Passage], offsets: Sequence[int]) -> WordPlac
         places[:, row, : counts[row]] = np.add([passage.window.first_pieces, passage.window.last_pieces], offset)
     firsts, lasts = torch.from_numpy(places)
     return WordPlaces(firsts, lasts, torch.arange(max(counts)) < torch.tensor(counts)[:, None])
+
+
+def stack_spans(spans: Iterable[tuple[int, int, Kind]]) -> Tensor:
+    """Runs of pieces, of which there may be none, as the describer takes them."""
+    return torch.tensor([describe_span(*span) for span in spans], dtype=torch.long).view(-1, 5)
 
 
 def _lay_tightly(sizes: Sequence[int]) -> _Layout:

@@ -14,17 +14,10 @@ from stream_coref.core import lexicon
 from stream_coref.core.analysis import Markable, Word
 from stream_coref.models.analyser import describe_turn
 from stream_coref.models.attributes import make_markable, make_words
-from stream_coref.models.spans import (
-    KINDS,
-    WordSpan,
-    describe_span,
-    find_certain_pronouns,
-    in_reading_order,
-    select_spans,
-)
+from stream_coref.models.spans import KINDS, WordSpan, find_certain_pronouns, in_reading_order, select_spans
 from stream_coref.training.neural.examples import IGNORED, Example, Passage, Truth, index_of
 from stream_coref.training.neural.network import Network, best_classes
-from stream_coref.training.neural.packing import encode, place_words
+from stream_coref.training.neural.packing import encode, place_words, stack_spans
 
 _UNLABELLED = Truth(None, referring=IGNORED)
 
@@ -52,13 +45,12 @@ def read_batch(network: Network, examples: Sequence[Example]) -> tuple[Readings,
     words, scores, losses = _read_words(network, passages, auxiliary, states, offsets)
     chosen = [_choose_spans(*each) for each in zip(passages, words, scores, auxiliary, strict=True)]
     pieces = [
-        describe_span(offset + passage.window.first_pieces[first], offset + passage.window.last_pieces[last], kind)
+        (offset + passage.window.first_pieces[first], offset + passage.window.last_pieces[last], kind)
         for passage, offset, spans in zip(passages, offsets, chosen, strict=True)
         for first, last, kind in spans
     ]
     truths = [truth for spans in chosen for truth in spans.values()]
-    spans = torch.tensor(pieces, dtype=torch.long).view(-1, 5)
-    vectors, logits = network.describer(states, network.reader.lexical(static), spans)
+    vectors, logits = network.describer(states, network.reader.lexical(static), stack_spans(pieces))
     losses["attributes"] = 0.3 * _classify(logits, network.describer.class_sizes, [truth[1:4] for truth in truths])
 
     clause_of = torch.tensor([number for number, line in enumerate(lines) for _ in line.passages])
