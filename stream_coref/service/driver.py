@@ -2,11 +2,11 @@
 
 Faust runs the consumer group, assigns each input partition together with its changelog partition, recovers the table
 and hosts the agents. Its own way of handing records to an agent is left out: around a rebalance it acknowledges
-records that it skips, and it costs a task per record. Records come in batches from `fetch`, and only `commit` commits.
+records that it skips. `Inbox` and `Outbox` carry the records, and only `commit_offsets` commits.
 """
 
 import asyncio
-from collections.abc import Callable, Coroutine, Iterable, Mapping
+from collections.abc import Callable, Coroutine, Iterable
 from typing import Any, TypeVar
 
 import faust
@@ -24,6 +24,7 @@ T = TypeVar("T")
 Records = dict[TopicPartition, list[ConsumerRecord]]
 
 _POLL_MS = 200
+_NO_PARTITION = TopicPartition("", 0)  # to name none at all would mean every one
 
 
 class JournalStore(memory.Store):  # type: ignore[type-arg]
@@ -48,7 +49,6 @@ class JournalStore(memory.Store):  # type: ignore[type-arg]
 class _ConsumerThread(kafka.AIOKafkaConsumerThread):
     def _create_worker_consumer(self, transport: kafka.Transport) -> AIOKafkaConsumer:
         consumer = super()._create_worker_consumer(transport)
-        consumer._isolation_level = "read_committed"
         consumer._fetch_max_wait_ms = _POLL_MS  # each step of a recovery queues behind a waiting fetch
         return consumer
 
@@ -59,6 +59,9 @@ class _Consumer(kafka.Consumer):
     def _new_consumer_thread(self) -> _ConsumerThread:
         return _ConsumerThread(self, loop=self.loop, beacon=self.beacon)
 
+    def verify_event_path(self, now: float, tp: TP) -> None:
+        """Faust would complain that it fetches no input."""
+
     async def _getmany(self, active_partitions: set[TP] | None, timeout: float) -> Any:
         """Faust's fetcher, kept to the changelog. Rows go straight to the store; Faust only learns how far it got."""
         app = self.app
@@ -66,7 +69,7 @@ class _Consumer(kafka.Consumer):
         if app.is_recovered or not wanted:
             await asyncio.sleep(_POLL_MS / 1000)
             return {}
-        fetched = await app.fetch(wanted, None)
+        fetched = await app.fetch(wanted)
         if app.is_recovered:
             return {}
         for tp, records in fetched.items():
@@ -82,14 +85,8 @@ class _Consumer(kafka.Consumer):
         }
 
 
-class _Producer(kafka.Producer):
-    def _settings_extra(self) -> Mapping[str, Any]:
-        return {"acks": "all", "enable_idempotence": True}  # retries keep their order, and never give up
-
-
 class _Transport(kafka.Transport):
     Consumer = _Consumer
-    Producer = _Producer
 
 
 class App(faust.App):
@@ -105,10 +102,6 @@ class App(faust.App):
             broker_session_timeout=settings.session_seconds,
             broker_heartbeat_interval=min(1.0, settings.session_seconds / 4),
             consumer_auto_offset_reset="earliest",
-            consumer_max_fetch_size=128 << 10,  # partitions with a backlog take turns by this much
-            producer_max_batch_size=128 << 10,
-            producer_max_request_size=1_000_000,
-            producer_request_timeout=30,
             stream_wait_empty=False,
             table_standby_replicas=0,
             topic_allow_declare=False,
@@ -144,30 +137,26 @@ class App(faust.App):
         return [tp for tp in self.client.assignment() if tp.topic in self._inputs.topics]
 
     def positions(self, partitions: Iterable[TopicPartition]) -> dict[TopicPartition, int]:
-        return {tp: state.position for tp, state in self._states(partitions).items()}
-
-    def lags(self, partitions: Iterable[TopicPartition]) -> dict[TopicPartition, int]:
-        return {tp: max(0, (state.highwater or 0) - state.position) for tp, state in self._states(partitions).items()}
-
-    def _states(self, partitions: Iterable[TopicPartition]) -> dict[TopicPartition, Any]:
         assignment = self.client._subscription.subscription.assignment
         states = {tp: assignment.state_value(tp) for tp in partitions}
-        return {tp: state for tp, state in states.items() if state and state.has_valid_position}
+        return {tp: state.position for tp, state in states.items() if state and state.has_valid_position}
 
-    async def fetch(self, partitions: list[TopicPartition], most: int | None) -> Records:
-        records: Records = await self._in_thread(
-            self.client.getmany(*partitions, timeout_ms=_POLL_MS, max_records=most)
-        )
+    async def fetch(self, partitions: list[TopicPartition]) -> Records:
+        records: Records = await self._in_thread(self.client.getmany(*partitions, timeout_ms=_POLL_MS))
         return records
 
-    async def rewind(self, partitions: list[TopicPartition]) -> dict[TopicPartition, int]:
-        """Go back to the committed offsets, and return them."""
+    async def stay_in_group(self) -> None:
+        """Poll for nothing: aiokafka leaves the group when it is not polled, and reports its errors when it is."""
 
-        async def rewind() -> dict[TopicPartition, int]:
-            await self.client.seek_to_beginning(*partitions)
-            return {tp: offset or 0 for tp, offset in (await self.client.seek_to_committed(*partitions)).items()}
+        async def poll() -> None:
+            self.client.pause(*(inputs := self.assigned_inputs()))
+            await self.client.getmany(*inputs, _NO_PARTITION)
 
-        return await self._in_thread(rewind()) if partitions else {}
+        if self.is_recovered:
+            await self._in_thread(poll())
+
+    async def committed_offsets(self, partitions: list[TopicPartition]) -> dict[TopicPartition, int]:
+        return {tp: await self._in_thread(self.client.committed(tp)) or 0 for tp in partitions}
 
     async def commit_offsets(self, offsets: dict[TopicPartition, int]) -> None:
         await self._in_thread(self.client.commit(offsets))
@@ -187,8 +176,6 @@ class App(faust.App):
 
     def _new_transport(self) -> _Transport:
         return _Transport(self.conf.broker, self)
-
-    _new_producer_transport = _new_transport
 
     def _create_directories(self) -> None:
         """Nothing is kept on disk."""

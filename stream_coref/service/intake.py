@@ -5,7 +5,6 @@ key or come from a vendor are sent there, so that one log holds all of a dialog'
 """
 
 import msgpack
-from aiokafka import ConsumerRecord
 from aiokafka.partitioner import DefaultPartitioner
 
 from stream_coref.errors import InputError
@@ -17,10 +16,10 @@ from stream_coref.service.messages import (
     MAPPED_HEADER,
     Arrival,
     Event,
+    InputRecord,
     Message,
     Order,
     Origin,
-    Place,
     Reason,
     dead_letter,
     pack_event,
@@ -45,11 +44,11 @@ class Intake:
         self._mapping = FieldMapping(settings.fields, settings.speakers)
         self._vendor_order: Order = "by_start" if settings.order_wait_seconds else "unsure"
 
-    def read(self, record: ConsumerRecord, now: float) -> Arrival | list[Message]:
+    def read(self, record: InputRecord, now: float) -> Arrival | list[Message]:
         try:
-            if _INTERNAL_HEADER in dict(record.headers):
+            if _INTERNAL_HEADER in record.headers:
                 return self._read_internal(record, now)
-            if len(record.value or b"") > MAX_INPUT_BYTES:
+            if len(record.value) > MAX_INPUT_BYTES:
                 return [self._refuse(record, "too_large", f"a record holds at most {MAX_INPUT_BYTES:,} bytes")]
             return self._read_payload(record, now)
         except InputError as error:
@@ -57,38 +56,34 @@ class Intake:
         except Exception as error:  # no record may stall a partition; the message might quote it
             return [self._refuse(record, "invalid", f"unreadable ({type(error).__name__})")]
 
-    def _read_internal(self, record: ConsumerRecord, now: float) -> Arrival:
+    def _read_internal(self, record: InputRecord, now: float) -> Arrival:
         event, origin = unpack_event(msgpack.unpackb(record.value))
         if not self._is_home(record, event.dialog_id):
             raise InputError("a worker's own record has been copied to another topic or partition")
-        return Arrival(event, record.offset, now, origin)
+        return Arrival(event, record.place.offset, now, origin)
 
-    def _read_payload(self, record: ConsumerRecord, now: float) -> Arrival | list[Message]:
+    def _read_payload(self, record: InputRecord, now: float) -> Arrival | list[Message]:
         key = (record.key or b"").decode(errors="surrogateescape")  # a binary key fails only if it is needed as the id
-        payload = read_payload(record.value or b"", key, self._mapping if self._is_mapped(record) else NO_MAPPING)
+        payload = read_payload(record.value, key, self._mapping if self._is_mapped(record) else NO_MAPPING)
         events = [item for item in payload.items if not isinstance(item, Correction | Opening | Original)]
         order = self._vendor_order
         if payload.format is EVENTS and events:
             order = "kept" if key == events[0].dialog_id else "unsure"
             if order == "kept" and self._is_home(record, key):
-                return Arrival(events[0], record.offset, now)
-        messages = [send_home(event, Origin(_place(record), number, order)) for number, event in enumerate(events)]
+                return Arrival(events[0], record.place.offset, now)
+        messages = [send_home(event, Origin(record.place, number, order)) for number, event in enumerate(events)]
         metrics.FORWARDED.inc(len(messages))
         if payload.errors:
             messages.append(self._refuse(record, "invalid", "; ".join(map(str, payload.errors[:5]))))
         return messages
 
-    def _is_home(self, record: ConsumerRecord, dialog_id: str) -> bool:
+    def _is_home(self, record: InputRecord, dialog_id: str) -> bool:
         home = DefaultPartitioner()(dialog_id.encode(), self._partitions, self._partitions)
-        return (record.topic, record.partition) == (self._input_topic, home)
+        return (record.place.topic, record.place.partition) == (self._input_topic, home)
 
-    def _is_mapped(self, record: ConsumerRecord) -> bool:
-        return record.topic != self._input_topic or MAPPED_HEADER in dict(record.headers)
+    def _is_mapped(self, record: InputRecord) -> bool:
+        return record.place.topic != self._input_topic or MAPPED_HEADER in record.headers
 
-    def _refuse(self, record: ConsumerRecord, reason: Reason, error: str) -> Message:
-        letter = dead_letter(_place(record), reason, error, record.key, record.value or b"")
+    def _refuse(self, record: InputRecord, reason: Reason, error: str) -> Message:
+        letter = dead_letter(record.place, reason, error, record.key, record.value)
         return letter._replace(headers=(*letter.headers, (MAPPED_HEADER, b""))) if self._is_mapped(record) else letter
-
-
-def _place(record: ConsumerRecord) -> Place:
-    return Place(record.topic, record.partition, record.offset)

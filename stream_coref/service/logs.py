@@ -7,6 +7,7 @@ import traceback
 from datetime import UTC, datetime
 
 from aiokafka.errors import KafkaError
+from confluent_kafka import KafkaException
 
 from stream_coref.errors import CorefError
 
@@ -14,7 +15,7 @@ _QUIET_SECONDS = 10
 
 
 def describe(error: BaseException) -> str:
-    if isinstance(error, KafkaError):
+    if isinstance(error, KafkaError | KafkaException):
         return str(error)  # it begins with its type
     return f"{type(error).__name__}: {error}" if isinstance(error, CorefError | OSError) else type(error).__name__
 

@@ -1,5 +1,6 @@
 """What the service writes to Kafka, and what it reads there besides the contract's input events."""
 
+from collections.abc import Container
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -37,6 +38,16 @@ class Place(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.topic}:{self.partition}:{self.offset}"
+
+
+class InputRecord(NamedTuple):
+    """A record of the input topic or of the source topic."""
+
+    place: Place
+    key: bytes | None
+    value: bytes
+    headers: Container[str]  # their names
+    timestamp: int  # in milliseconds
 
 
 class Origin(NamedTuple):

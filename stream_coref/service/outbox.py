@@ -1,108 +1,106 @@
-"""Sends journal rows, waits until Kafka has them, and only then sends the messages that they stand behind."""
+"""Sends journal rows, waits until Kafka has them, and only then sends the messages that they stand behind.
+
+Rows go out at once. One thread does all the waiting, for each step in turn, so messages keep their order. After one
+failed delivery it sends nothing more, and every wait raises.
+"""
 
 import asyncio
 import logging
 import time
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from typing import Any
+
+from confluent_kafka import KafkaError, KafkaException, Producer
 
 from stream_coref.service import metrics
-from stream_coref.service.journal import Change, Journal
+from stream_coref.service.journal import Journal
 from stream_coref.service.messages import Message
 from stream_coref.service.partition import Partition
 from stream_coref.service.settings import KafkaSettings
 
-_MOST_PARCELS = 32  # then the resolver waits for Kafka
+_MOST_STEPS = 32  # then the resolver waits for Kafka
+_OPTIONS = {
+    "enable.idempotence": True,  # retries keep their order
+    "enable.gapless.guarantee": True,  # no row may follow one that was refused
+    "log_level": 3,  # errors; each start would warn that the above is experimental
+    "message.timeout.ms": 0,  # never give up
+    "queue.buffering.max.messages": 0,  # no limit but `_MOST_STEPS`
+    "linger.ms": 0,
+    "batch.size": 128 << 10,
+    "partitioner": "murmur2_random",  # as Java's
+}
 
 log = logging.getLogger(__name__)
 
 
-class Parcel(NamedTuple):
-    """All that one step of the worker brought about."""
-
-    rows: list[tuple[int, Journal, Change]]  # each with its partition's number
-    messages: Sequence[Message]
-    timestamps: Sequence[int]  # of its input records
-
-
-def pack(partitions: Mapping[int, Partition], messages: Sequence[Message], timestamps: Sequence[int]) -> Parcel:
-    """Take the partitions' new rows, to go ahead of `messages`."""
-    journals = ((number, partition.journal) for number, partition in partitions.items())
-    return Parcel([(n, journal, row) for n, journal in journals for row in journal.take_unsent()], messages, timestamps)
-
-
 class Outbox:
-    def __init__(self, settings: KafkaSettings, producer: Any, on_failure: Callable[[BaseException], None]) -> None:
-        self._producer = producer
-        self._on_failure = on_failure
+    def __init__(self, settings: KafkaSettings) -> None:
+        self._producer = Producer({**settings.librdkafka_options(), **_OPTIONS, "logger": log})
         self._journal_topic = settings.journal_topic
         self._topics = {
             "input": settings.input_topic,
             "output": settings.output_topic,
             "dead_letter": settings.dead_letter_topic,
         }
-        self._posted: asyncio.Queue[Parcel] = asyncio.Queue()
-        self._journalled: asyncio.Queue[tuple[Parcel, list[asyncio.Future[Any]]]] = asyncio.Queue()
-        self._sent: deque[asyncio.Event] = deque()  # one for each parcel under way
-        self._undelivered: set[asyncio.Future[Any]] = set()
+        self._sender = ThreadPoolExecutor(1)
+        self._steps: deque[Future[None]] = deque()
+        self._undelivered = 0  # messages
+        self._failure: KafkaError | None = None
 
-    def post(self, parcel: Parcel) -> None:
-        if any(parcel):
-            self._sent.append(asyncio.Event())
-            self._posted.put_nowait(parcel)
-
-    async def run(self) -> None:
-        await asyncio.gather(self._send_rows(), self._send_messages())
+    def post(self, partitions: Mapping[int, Partition], messages: Sequence[Message], timestamps: Sequence[int]) -> None:
+        """Send the partitions' new rows, and then `messages`. `timestamps` are those of the step's input records."""
+        rows = [(n, part.journal, row) for n, part in partitions.items() for row in part.journal.take_unsent()]
+        awaited = set(range(len(rows)))
+        for index, (number, journal, (key, value, headers)) in enumerate(rows):
+            note = partial(self._note_row, journal, awaited, index)
+            self._producer.produce(self._journal_topic, value, key, number, note, headers=list(headers))
+        if rows or messages or timestamps:
+            self._steps.append(self._sender.submit(self._publish, awaited, messages, timestamps))
 
     async def wait_for_room(self) -> None:
-        while len(self._sent) > _MOST_PARCELS:
-            await self._sent[0].wait()
+        while self._steps and (self._steps[0].done() or len(self._steps) > _MOST_STEPS):
+            if (step := self._steps.popleft()).done():
+                step.result()
+            else:
+                await asyncio.wrap_future(step)
 
     async def settle(self) -> None:
         """Wait until Kafka has every row that was posted so far, and their messages are on their way."""
-        if self._sent:
-            await self._sent[-1].wait()
+        await asyncio.wrap_future(self._sender.submit(self._wait_while, lambda: False))
 
     async def flush(self) -> None:
-        """Wait until all that was posted so far has been delivered, and raise if any was not."""
-        await self.settle()
-        await asyncio.shield(asyncio.gather(*self._undelivered))
+        """Wait until all that was posted so far has been delivered."""
+        await asyncio.wrap_future(self._sender.submit(self._wait_while, lambda: self._undelivered))
 
-    async def _send_rows(self) -> None:
-        while True:
-            parcel = await self._posted.get()
-            deliveries = [
-                await self._producer.send(self._journal_topic, key, value, number, None, headers)
-                for number, _, (key, value, headers) in parcel.rows
-            ]
-            self._journalled.put_nowait((parcel, deliveries))
+    def _publish(self, awaited: set[int], messages: Sequence[Message], timestamps: Sequence[int]) -> None:
+        self._wait_while(lambda: awaited)
+        for to, key, value, headers in messages:
+            self._undelivered += 1
+            self._producer.produce(self._topics[to], value, key, on_delivery=self._note_message, headers=list(headers))
+            if to == "dead_letter":
+                about = {name: text.decode() for name, text in headers}
+                metrics.DEAD_LETTERS.labels(about["reason"]).inc()
+                log.warning("the record at %s is a dead letter: %s", about["source"], about["reason"])
+        now = time.time()
+        for milliseconds in timestamps:
+            metrics.LATENCY.observe(max(0, now - milliseconds / 1000))
 
-    async def _send_messages(self) -> None:
-        """Each parcel's, once Kafka has its rows and all earlier ones."""
-        while True:
-            (rows, messages, timestamps), deliveries = await self._journalled.get()
-            for (_, journal, _), delivery in zip(rows, deliveries, strict=True):
-                journal.note_sent((await delivery).offset)
-            for message in messages:
-                await self._send(message)
-            now = time.time()
-            for milliseconds in timestamps:
-                metrics.LATENCY.observe(max(0, now - milliseconds / 1000))
-            self._sent.popleft().set()
+    def _wait_while(self, outstanding: Callable[[], object]) -> None:
+        while outstanding() and not self._failure:
+            self._producer.poll(1)
+        if self._failure:
+            raise KafkaException(self._failure)
 
-    async def _send(self, message: Message) -> None:
-        to, key, value, headers = message
-        delivery = await self._producer.send(self._topics[to], key, value, None, None, list(headers))
-        self._undelivered.add(delivery)
-        delivery.add_done_callback(self._note_delivery)
-        if to == "dead_letter":
-            about = {name: text.decode() for name, text in headers}
-            metrics.DEAD_LETTERS.labels(about["reason"]).inc()
-            log.warning("the record at %s is a dead letter: %s", about["source"], about["reason"])
-
-    def _note_delivery(self, delivery: asyncio.Future[Any]) -> None:
-        if error := delivery.exception():
-            self._on_failure(error)  # it stays in the set, so no flush can succeed again
+    def _note_row(self, journal: Journal, awaited: set[int], index: int, error: KafkaError | None, row: Any) -> None:
+        if error:
+            self._failure = error
         else:
-            self._undelivered.discard(delivery)
+            journal.note_sent(row.offset())
+            awaited.remove(index)
+
+    def _note_message(self, error: KafkaError | None, _: Any) -> None:
+        self._failure = self._failure or error
+        self._undelivered -= 1

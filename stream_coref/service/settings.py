@@ -102,6 +102,24 @@ class KafkaSettings(BaseSettings):
             options["sasl_plain_password"] = self.sasl_password.get_secret_value()
         return options
 
+    def librdkafka_options(self) -> dict[str, Any]:
+        """The same for a confluent-kafka producer or consumer."""
+        system = ssl.get_default_verify_paths()
+        options = {
+            "bootstrap.servers": self.bootstrap_servers,
+            "client.id": "stream-coref",
+            "socket.nagle.disable": "true",
+            "allow.auto.create.topics": "false",
+            "security.protocol": self.security_protocol,
+            "sasl.mechanism": self.sasl_mechanism if self.uses_sasl else None,
+            "sasl.username": self.sasl_username,
+            "sasl.password": self.sasl_password and self.sasl_password.get_secret_value(),
+            "ssl.ca.location": self.tls_ca_file or system.cafile or system.capath,
+            "ssl.certificate.location": self.tls_cert_file,
+            "ssl.key.location": self.tls_key_file or self.tls_cert_file,
+        }
+        return {name: str(value) for name, value in options.items() if value}
+
     def _ssl_context(self) -> ssl.SSLContext:
         try:
             context = ssl.create_default_context(cafile=self.tls_ca_file)

@@ -2,12 +2,10 @@
 
 import json
 
-from aiokafka import ConsumerRecord
-
 from stream_coref import wire
 from stream_coref.service.encoding import Encoder
 from stream_coref.service.intake import Intake
-from stream_coref.service.messages import Arrival, Place
+from stream_coref.service.messages import Arrival, InputRecord, Place
 from stream_coref.service.partition import Partition
 from stream_coref.service.resolving import Tools
 from stream_coref.service.settings import WorkerSettings
@@ -32,8 +30,8 @@ class PaperWorker:
     def append(self, value, key=None, headers=()):
         if isinstance(value, dict):
             value, key = json.dumps(value).encode(), key or value["dialog_id"].encode()
-        topic = self.settings.input_topic
-        self.log.append(ConsumerRecord(topic, 0, len(self.log), 0, 0, key, value, None, 0, 0, headers))
+        place = Place(self.settings.input_topic, 0, len(self.log))
+        self.log.append(InputRecord(place, key, value or b"", dict(headers), 0))
 
     def send(self, *values, key=None):
         for value in values:
@@ -46,7 +44,7 @@ class PaperWorker:
             self.position += 1
             read, ending = self.intake.read(record, self.now), None
             if isinstance(read, Arrival):
-                read, ending = self.partition.handle(read, Place(record.topic, 0, record.offset))
+                read, ending = self.partition.handle(read, record.place)
             self._deliver(read)
             if ending:
                 self._deliver(

@@ -1,0 +1,65 @@
+"""Reads the input partitions that Faust has assigned to this worker, until the next rebalance."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import confluent_kafka
+from aiokafka import TopicPartition
+
+from stream_coref.service import metrics
+from stream_coref.service.messages import InputRecord, Place
+from stream_coref.service.settings import KafkaSettings
+
+_BATCH_RECORDS = 64
+_WAIT_SECONDS = 0.2
+_MEASURE_SECONDS = 1.0
+_OPTIONS = {
+    "enable.auto.commit": False,
+    "auto.offset.reset": "earliest",
+    "isolation.level": "read_committed",
+    "check.crcs": True,
+    "max.partition.fetch.bytes": 128 << 10,  # partitions with a backlog take turns by this much
+    "queued.min.messages": 1000,
+    "fetch.queue.backoff.ms": 10,
+}
+
+log = logging.getLogger(__name__)
+
+
+class Inbox:
+    def __init__(self, settings: KafkaSettings, offsets: Mapping[TopicPartition, int]) -> None:
+        """`offsets` are where to begin. The consumer needs a group's name, but neither joins it nor commits."""
+        options = {**settings.librdkafka_options(), **_OPTIONS, "group.id": settings.name, "logger": log}
+        self._consumer = confluent_kafka.Consumer(options)
+        self._starts = [confluent_kafka.TopicPartition(tp.topic, tp.partition, at) for tp, at in offsets.items()]
+        self._consumer.assign(self._starts)
+        self._measure_at = 0.0
+
+    async def fetch(self) -> list[InputRecord]:
+        """The records that are waiting, or else the first to come within a moment."""
+        if time.monotonic() >= self._measure_at:
+            self._measure_lag()
+        waiting = self._consumer.consume(_BATCH_RECORDS, 0)
+        return list(map(_convert, waiting or await asyncio.to_thread(self._consumer.consume, 1, _WAIT_SECONDS)))
+
+    def close(self) -> None:
+        metrics.LAG.clear()
+        self._consumer.close()
+
+    def _measure_lag(self) -> None:
+        """Only between fetches, since the consumer takes one call at a time."""
+        self._measure_at = time.monotonic() + _MEASURE_SECONDS
+        for start, position in zip(self._starts, self._consumer.position(self._starts), strict=True):
+            first, end = self._consumer.get_watermark_offsets(start, cached=True)
+            lag = end - max(first, start.offset, position.offset)
+            metrics.LAG.labels(start.topic, start.partition).set(max(0, lag))
+
+
+def _convert(record: Any) -> InputRecord:
+    if error := record.error():
+        raise confluent_kafka.KafkaException(error)
+    place = Place(record.topic(), record.partition(), record.offset())
+    return InputRecord(place, record.key(), record.value() or b"", dict(record.headers() or ()), record.timestamp()[1])
