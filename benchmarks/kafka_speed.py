@@ -1,28 +1,36 @@
 """A worker's throughput beside the library's, its latency at half load, and two workers.
 
-Each trial has fresh processes and the same clauses. Latency runs from `produce` to the consumer's receipt of the
-clause event, with arrivals at random times. The broker and this driver share the cores with the workers.
+The library, a worker with a backlog and a worker at half of that load each get the same clauses. They take turns on
+a part of them, because a machine's speed drifts. Latency runs from `produce` to the consumer's receipt of the clause
+event, with arrivals at random times. The broker and this driver share the cores with the workers.
 """
 
+import gc
 import os
 import random
 import threading
 import time
 from collections import defaultdict, deque
-from statistics import mean
+from collections.abc import Callable
+from functools import partial
 
 import psutil
 
 import stream_coref
 from benchmarks.kafka_rig import CHAINS, CLAUSE, await_events, cut_calls, kafka, new_parser, play
-from benchmarks.measuring import in_new_process, percentile, print_table
+from benchmarks.measuring import Row, percentile, print_table
+from stream_coref.api import Stream
 from stream_coref.events import parse_input
 from tests.service.calls import lamp_call
 from tests.service.cluster import Cluster, wait_until
 
 PARTITIONS = 12
 OPEN_AT_ONCE = 30
+EVENTS_A_TURN = 500
+LIBRARY, BACKLOG, LIVE = "Library", "One worker, a backlog", "One worker, half load"
 WARM_UP = [event for number in range(100) for event in lamp_call(f"warm-{number}")]
+
+Times = tuple[float, float]  # wall and CPU seconds
 
 
 def stagger(calls: list[list[dict]]) -> list[dict]:
@@ -36,11 +44,13 @@ def stagger(calls: list[list[dict]]) -> list[dict]:
     return [event for _, event in sorted(timed, key=lambda pair: pair[0])]
 
 
-def time_library(events: list[dict]) -> tuple[float, float]:
-    """Wall and CPU seconds, without parsing or encoding."""
-    stream, parsed = stream_coref.load().stream(), [parse_input(event) for event in events]
-    for event in WARM_UP:
-        stream.feed(parse_input(event))
+def count_clauses(events: list[dict]) -> int:
+    return sum("text" in event for event in events)
+
+
+def time_library(stream: Stream, events: list[dict]) -> Times:
+    """Without parsing or encoding."""
+    parsed = [parse_input(event) for event in events]
     wall, cpu = time.perf_counter(), time.process_time()
     for event in parsed:
         stream.feed(event)
@@ -57,29 +67,29 @@ def cpu_seconds(cluster: Cluster) -> float:
     return sum(sum(psutil.Process(worker.process.pid).cpu_times()[:2]) for worker in cluster.workers)
 
 
-def time_backlog(cluster: Cluster, events: list[dict]) -> tuple[float, float]:
+def time_backlog(cluster: Cluster, events: list[dict]) -> Times:
     before = cpu_seconds(cluster)
-    return play(cluster, events, CHAINS), cpu_seconds(cluster) - before
+    return play(cluster, events), cpu_seconds(cluster) - before
 
 
-def time_live(cluster: Cluster, events: list[dict], rate: float) -> tuple[float, float, list[float]]:
-    """Wall seconds, CPU seconds and each clause's latency in milliseconds."""
+def time_live(cluster: Cluster, events: list[dict], draw_gap: Callable[[], float], latencies: list[float]) -> Times:
+    """Adds each clause's latency, in milliseconds, to `latencies`."""
     sent: defaultdict[bytes, deque[float]] = defaultdict(deque)
 
     def produce() -> None:
-        rng, due = random.Random(0), time.perf_counter()
+        due = time.perf_counter()
         for event in events:
             if "text" in event:
-                due += rng.expovariate(rate)
+                due += draw_gap()
                 time.sleep(max(0, due - time.perf_counter()))
                 sent[event["dialog_id"].encode()].append(time.perf_counter())
             cluster.produce(event)
 
     wall, cpu = time.perf_counter(), cpu_seconds(cluster)
     threading.Thread(target=produce, daemon=True).start()
-    arrivals = await_events(cluster, CLAUSE, sum("text" in event for event in events))
-    latencies = [1000 * (when - sent[key].popleft()) for when, key in arrivals]
-    return time.perf_counter() - wall, cpu_seconds(cluster) - cpu, latencies
+    arrivals = await_events(cluster, CLAUSE, count_clauses(events))
+    latencies += [1000 * (when - sent[key].popleft()) for when, key in arrivals]
+    return time.perf_counter() - wall, cpu_seconds(cluster) - cpu
 
 
 def main() -> None:
@@ -88,29 +98,32 @@ def main() -> None:
     parser.add_argument("--rate", type=float, help="clauses/s for the latency trial; by default half of one worker's")
     options = parser.parse_args()
     events, clauses = stagger(cut_calls(options.corpus, options.calls, 30)), options.calls * 30
-    trials = {}
+    stream, rng, latencies = stream_coref.load().stream(), random.Random(0), []
+    time_library(stream, WARM_UP)
+    turns: defaultdict[str, list[Times]] = defaultdict(list)
     with kafka() as (address, folder):
-        before = in_new_process(time_library, events)
-        with Cluster(address, folder, PARTITIONS) as cluster:
-            start_workers(cluster, 1)
-            trials["One worker, a backlog"] = alone = time_backlog(cluster, events)
-        after = in_new_process(time_library, events)
-        with Cluster(address, folder, PARTITIONS) as cluster:
-            start_workers(cluster, 1)
-            *live, latencies = time_live(cluster, events, options.rate or clauses / alone[0] / 2)
+        with Cluster(address, folder, PARTITIONS) as behind, Cluster(address, folder, PARTITIONS) as live:
+            start_workers(behind, 1)
+            start_workers(live, 1)
+            gc.freeze()  # or this process's own collections would count as latency
+            for start in range(0, len(events), EVENTS_A_TURN):
+                part = events[start : start + EVENTS_A_TURN]
+                turns[LIBRARY].append(time_library(stream, part))
+                turns[BACKLOG].append(backlog := time_backlog(behind, part))
+                rate = options.rate or count_clauses(part) / backlog[0] / 2
+                turns[LIVE].append(time_live(live, part, partial(rng.expovariate, rate), latencies))
         with Cluster(address, folder, PARTITIONS) as cluster:
             start_workers(cluster, 2)
-            trials["Two workers, a backlog"] = time_backlog(cluster, events)
-    library = [mean(pair) for pair in zip(before, after, strict=True)]  # a machine's speed drifts
+            turns["Two workers, a backlog"].append(time_backlog(cluster, events))
+    totals = {name: tuple(map(sum, zip(*times, strict=True))) for name, times in turns.items()}
 
-    def row(name: str, wall: float, cpu: float) -> dict[str, object]:
+    def row(name: str, wall: float, cpu: float) -> Row:
         speeds = {"Clauses/s": clauses / wall, "Per CPU second": clauses / cpu}
-        return {"Run": name, **speeds, "Of the library's": f"{library[1] / cpu:.0%}"}
+        percentiles = {f"p{percent} ms": percentile(latencies, percent) for percent in (50, 99) if name == LIVE}
+        return {"Run": name, **speeds, "Of the library's": f"{totals[LIBRARY][1] / cpu:.0%}", **percentiles}
 
-    rows = [row("Library", *library), *(row(name, *times) for name, times in trials.items())]
-    percentiles = {f"p{percent} ms": percentile(latencies, percent) for percent in (50, 99)}
     print(f"{clauses:,} clauses, {PARTITIONS} partitions, {len(os.sched_getaffinity(0))} cores for everything.\n")
-    print_table([*rows, row("One worker, half load", *live) | percentiles])
+    print_table([row(name, *times) for name, times in totals.items()])
 
 
 if __name__ == "__main__":

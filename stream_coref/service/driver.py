@@ -24,7 +24,6 @@ T = TypeVar("T")
 Records = dict[TopicPartition, list[ConsumerRecord]]
 
 _POLL_MS = 200
-_NO_PARTITION = TopicPartition("", 0)  # to name none at all would mean every one
 
 
 class JournalStore(memory.Store):  # type: ignore[type-arg]
@@ -145,15 +144,15 @@ class App(faust.App):
         records: Records = await self._in_thread(self.client.getmany(*partitions, timeout_ms=_POLL_MS))
         return records
 
-    async def stay_in_group(self) -> None:
-        """Poll for nothing: aiokafka leaves the group when it is not polled, and reports its errors when it is."""
+    async def poll_for_nothing(self) -> None:
+        """Once recovered, aiokafka has nothing to fetch. But it leaves the group unless it is polled."""
 
         async def poll() -> None:
-            self.client.pause(*(inputs := self.assigned_inputs()))
-            await self.client.getmany(*inputs, _NO_PARTITION)
+            if self.is_recovered:  # no rebalance can begin between this and the pause, which lasts until the next
+                self.client.pause(*self.client.assignment())
+                await self.client.getmany()
 
-        if self.is_recovered:
-            await self._in_thread(poll())
+        await self._in_thread(poll())
 
     async def committed_offsets(self, partitions: list[TopicPartition]) -> dict[TopicPartition, int]:
         return {tp: await self._in_thread(self.client.committed(tp)) or 0 for tp in partitions}

@@ -13,7 +13,7 @@ from stream_coref.service import metrics
 from stream_coref.service.messages import InputRecord, Place
 from stream_coref.service.settings import KafkaSettings
 
-_BATCH_RECORDS = 64
+BATCH_RECORDS = 16
 _WAIT_SECONDS = 0.2
 _MEASURE_SECONDS = 1.0
 _OPTIONS = {
@@ -42,7 +42,7 @@ class Inbox:
         """The records that are waiting, or else the first to come within a moment."""
         if time.monotonic() >= self._measure_at:
             self._measure_lag()
-        waiting = self._consumer.consume(_BATCH_RECORDS, 0)
+        waiting = self._consumer.consume(BATCH_RECORDS, 0)
         return list(map(_convert, waiting or await asyncio.to_thread(self._consumer.consume, 1, _WAIT_SECONDS)))
 
     def close(self) -> None:
@@ -62,4 +62,8 @@ def _convert(record: Any) -> InputRecord:
     if error := record.error():
         raise confluent_kafka.KafkaException(error)
     place = Place(record.topic(), record.partition(), record.offset())
-    return InputRecord(place, record.key(), record.value() or b"", dict(record.headers() or ()), record.timestamp()[1])
+    try:
+        headers = dict(record.headers() or ())
+    except SystemError:  # a name is not UTF-8, so this is none of the workers' own records
+        headers = {}
+    return InputRecord(place, record.key(), record.value() or b"", headers, record.timestamp()[1])

@@ -1,7 +1,7 @@
 """Sends journal rows, waits until Kafka has them, and only then sends the messages that they stand behind.
 
 Rows go out at once. One thread does all the waiting, for each step in turn, so messages keep their order. After one
-failed delivery it sends nothing more, and every wait raises.
+failure it sends no more messages, and every wait raises.
 """
 
 import asyncio
@@ -48,38 +48,50 @@ class Outbox:
         self._sender = ThreadPoolExecutor(1)
         self._steps: deque[Future[None]] = deque()
         self._undelivered = 0  # messages
-        self._failure: KafkaError | None = None
+        self._failure: Exception | None = None
 
     def post(self, partitions: Mapping[int, Partition], messages: Sequence[Message], timestamps: Sequence[int]) -> None:
         """Send the partitions' new rows, and then `messages`. `timestamps` are those of the step's input records."""
         rows = [(n, part.journal, row) for n, part in partitions.items() for row in part.journal.take_unsent()]
         awaited = set(range(len(rows)))
         for index, (number, journal, (key, value, headers)) in enumerate(rows):
-            note = partial(self._note_row, journal, awaited, index)
-            self._producer.produce(self._journal_topic, value, key, number, note, headers=list(headers))
+            note = partial(_note_row, journal, awaited, index)
+            self._produce(self._journal_topic, value, key, partition=number, on_delivery=note, headers=list(headers))
         if rows or messages or timestamps:
-            self._steps.append(self._sender.submit(self._publish, awaited, messages, timestamps))
+            self._steps.append(self._queue(partial(self._publish, awaited, messages, timestamps)))
 
     async def wait_for_room(self) -> None:
-        while self._steps and (self._steps[0].done() or len(self._steps) > _MOST_STEPS):
-            if (step := self._steps.popleft()).done():
-                step.result()
-            else:
-                await asyncio.wrap_future(step)
+        while self._steps and self._steps[0].done():
+            self._steps.popleft().result()
+        if len(self._steps) > _MOST_STEPS:
+            await _outcome(self._steps[-_MOST_STEPS])
 
     async def settle(self) -> None:
         """Wait until Kafka has every row that was posted so far, and their messages are on their way."""
-        await asyncio.wrap_future(self._sender.submit(self._wait_while, lambda: False))
+        await _outcome(self._queue(lambda: None))
 
     async def flush(self) -> None:
         """Wait until all that was posted so far has been delivered."""
-        await asyncio.wrap_future(self._sender.submit(self._wait_while, lambda: self._undelivered))
+        await _outcome(self._queue(self._await_messages))
+
+    def _queue(self, work: Callable[[], None]) -> Future[None]:
+        def take_turn() -> None:
+            if self._failure:
+                raise self._failure
+            try:
+                work()
+            except Exception as error:
+                self._failure = error
+                raise
+
+        return self._sender.submit(take_turn)
 
     def _publish(self, awaited: set[int], messages: Sequence[Message], timestamps: Sequence[int]) -> None:
-        self._wait_while(lambda: awaited)
+        while awaited:
+            self._producer.poll(1)
         for to, key, value, headers in messages:
             self._undelivered += 1
-            self._producer.produce(self._topics[to], value, key, on_delivery=self._note_message, headers=list(headers))
+            self._produce(self._topics[to], value, key, on_delivery=self._note_message, headers=list(headers))
             if to == "dead_letter":
                 about = {name: text.decode() for name, text in headers}
                 metrics.DEAD_LETTERS.labels(about["reason"]).inc()
@@ -88,19 +100,30 @@ class Outbox:
         for milliseconds in timestamps:
             metrics.LATENCY.observe(max(0, now - milliseconds / 1000))
 
-    def _wait_while(self, outstanding: Callable[[], object]) -> None:
-        while outstanding() and not self._failure:
-            self._producer.poll(1)
-        if self._failure:
-            raise KafkaException(self._failure)
+    def _produce(self, topic: str, value: bytes | None, key: bytes | None, **options: Any) -> None:
+        try:
+            self._producer.produce(topic, value, key, **options)
+        except KafkaException:
+            self._producer.poll(0)  # which names the cause of a fatal error
+            raise
 
-    def _note_row(self, journal: Journal, awaited: set[int], index: int, error: KafkaError | None, row: Any) -> None:
-        if error:
-            self._failure = error
-        else:
-            journal.note_sent(row.offset())
-            awaited.remove(index)
+    def _await_messages(self) -> None:
+        self._producer.poll(0)  # which also passes on the client's log
+        while self._undelivered:
+            self._producer.poll(1)
 
     def _note_message(self, error: KafkaError | None, _: Any) -> None:
-        self._failure = self._failure or error
+        if error:
+            raise KafkaException(error)  # out of `poll`
         self._undelivered -= 1
+
+
+def _note_row(journal: Journal, awaited: set[int], index: int, error: KafkaError | None, row: Any) -> None:
+    if error:
+        raise KafkaException(error)
+    journal.note_sent(row.offset())
+    awaited.remove(index)
+
+
+async def _outcome(future: Future[None]) -> None:
+    await asyncio.shield(asyncio.wrap_future(future))  # whoever gives up waiting must not cancel the work

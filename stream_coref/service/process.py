@@ -54,7 +54,7 @@ async def _run(settings: WorkerSettings, tools: Tools, partitions: int) -> int:
     worker = Worker(settings, tools, partitions)
     serve_health(settings.http_host, settings.http_port, {"/live": worker.is_live, "/ready": worker.is_ready})
     metrics.READY.set_function(worker.is_ready)
-    sys.setswitchinterval(0.001)  # or a finished clause's events wait 5 ms for the thread that has the next one
+    sys.setswitchinterval(0.001)  # or a clause waits 5 ms for a thread that is clustering, several times over
     gc.freeze()  # the libraries and the model need no collecting
     gc.set_threshold(700, 10, 1000)  # a full collection halts every call and finds little, so let it be rare
 

@@ -15,7 +15,7 @@ import time
 from collections.abc import AsyncIterable, Awaitable, Callable
 from contextlib import closing
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from aiokafka import TopicPartition
 from aiokafka.errors import KafkaError
@@ -24,17 +24,14 @@ from stream_coref.errors import CorefError
 from stream_coref.service import metrics
 from stream_coref.service.dialog import Ending
 from stream_coref.service.driver import App
-from stream_coref.service.inbox import Inbox
+from stream_coref.service.inbox import BATCH_RECORDS, Inbox
 from stream_coref.service.intake import Intake
-from stream_coref.service.messages import Arrival, InputRecord, Place
+from stream_coref.service.messages import Arrival, InputRecord
 from stream_coref.service.outbox import Outbox
 from stream_coref.service.partition import Partition
 from stream_coref.service.resolving import Tools
 from stream_coref.service.settings import WorkerSettings
 
-T = TypeVar("T")
-
-_FEW_RECORDS = 32
 _ALARM_SECONDS = 0.1
 _COMMIT_SECONDS = 1.0
 _LAST_COMMIT_SECONDS = 5.0
@@ -48,22 +45,15 @@ class Tenure:
 
     rebalance: int
     committed: dict[TopicPartition, int]
-    inbox: Inbox
     handled: dict[TopicPartition, int] = field(default_factory=dict)  # the next offset of each partition
-    closing: set[Place] = field(default_factory=set)  # records whose chains are not out yet
+    endings: list[Ending] = field(default_factory=list)  # whose chains are not out yet
 
     def committable(self) -> dict[TopicPartition, int]:
         offsets = dict(self.handled)
-        for place in self.closing:
+        for place in (ending.place for ending in self.endings):
             tp = TopicPartition(place.topic, place.partition)
             offsets[tp] = min(offsets[tp], place.offset)
         return {tp: offset for tp, offset in offsets.items() if offset > self.committed[tp]}
-
-
-@dataclass
-class Ended:
-    tenure: Tenure
-    endings: list[Ending]
 
 
 class Worker:
@@ -92,7 +82,7 @@ class Worker:
         await asyncio.gather(
             self._failure,
             self.app.run_until_crash(),
-            _repeat(self.app.stay_in_group, _COMMIT_SECONDS),
+            _repeat(self._stay_in_group, _COMMIT_SECONDS),
             _repeat(self._take_over, _ALARM_SECONDS),
             _repeat(self._ring_alarms, _ALARM_SECONDS),
             _repeat(self._commit, _COMMIT_SECONDS),
@@ -104,13 +94,14 @@ class Worker:
         await self.app.stop()
 
     async def _resolve(self, tenure: Tenure) -> None:
-        """A few records go out one by one, for latency, and a backlog together, which costs less."""
-        with closing(tenure.inbox):
+        """A few records go out one by one, for latency, and a backlog in batches, which costs less."""
+        with closing(Inbox(self._settings, tenure.committed)) as inbox:
             while self._holds(tenure):
-                records = await tenure.inbox.fetch()
-                for some in [records] if len(records) > _FEW_RECORDS else [[record] for record in records]:
+                records = await inbox.fetch()
+                for some in [records] if len(records) == BATCH_RECORDS else [[record] for record in records]:
                     if self._holds(tenure) and (endings := self._decide(tenure, some)):
-                        await self._end_of_dialog.channel.put(Ended(tenure, endings))
+                        tenure.endings += endings
+                        await self._end_of_dialog.channel.put(tenure)
                     await self._outbox.wait_for_room()
                     await asyncio.sleep(0)
                 self._note_progress()
@@ -125,20 +116,19 @@ class Worker:
             messages += read
             self._note_progress()
         self._outbox.post(partitions, messages, [record.timestamp for record in records])
-        tenure.closing.update(ending.place for ending in endings)
         tenure.handled.update({TopicPartition(*place[:2]): place.offset + 1 for place, *_ in records})
         return endings
 
-    async def _cluster(self, ended: Ended) -> None:
+    async def _cluster(self, tenure: Tenure) -> None:
         """Clustering can take long, so it runs beside the live clauses. Nothing else touches a closed transcript."""
-        tenure, endings = ended.tenure, ended.endings
-        if not self._holds(tenure):
+        endings = tenure.endings.copy()
+        if not endings or not self._holds(tenure):
             return
         results = await asyncio.to_thread(lambda: [end.transcript.close(end.reason, end.place) for end in endings])
         if self._holds(tenure):
             published = [end.dialog.publish_chains(end, result) for end, result in zip(endings, results, strict=True)]
             self._outbox.post(self.app.store.partitions, [message for some in published for message in some], [])
-            tenure.closing.difference_update(ending.place for ending in endings)
+            del tenure.endings[: len(endings)]
 
     async def _ring_alarms(self) -> None:
         if (tenure := self._tenure) and self._holds(tenure):
@@ -165,6 +155,10 @@ class Worker:
         else:
             tenure.committed.update(offsets)
 
+    async def _stay_in_group(self) -> None:
+        if self.is_ready():
+            await self.app.poll_for_nothing()
+
     async def _take_over(self) -> None:
         if self._tenure or self._stopping or not self.app.is_recovered:
             return
@@ -178,7 +172,7 @@ class Worker:
             numbers = sorted(tp.partition for tp in inputs if tp.topic == self._settings.input_topic)
             if numbers != sorted(self.app.store.partitions):
                 raise CorefError("the input and journal topics no longer have the same number of partitions")
-            self._tenure = Tenure(rebalance, committed, Inbox(self._settings, committed))
+            self._tenure = Tenure(rebalance, committed)
             metrics.REBALANCES.inc()
             log.info("serving partitions %s", numbers)
             await self._resolver.channel.put(self._tenure)
@@ -196,12 +190,12 @@ class Worker:
     def _note_progress(self) -> None:
         self._progress_at = time.monotonic()
 
-    def _add_agent(self, name: str, work: Callable[[T], Awaitable[None]]) -> Any:
-        async def agent(jobs: AsyncIterable[T]) -> None:
+    def _add_agent(self, name: str, work: Callable[[Tenure], Awaitable[None]]) -> Any:
+        async def agent(tenures: AsyncIterable[Tenure]) -> None:
             try:
-                async for job in jobs:
-                    await work(job)
-            except Exception as error:  # Faust would restart the agent and go on without the job
+                async for tenure in tenures:
+                    await work(tenure)
+            except Exception as error:  # Faust would restart the agent and go on as if the work were done
                 self._stopping, self._tenure = True, None
                 if not self._failure.done():
                     self._failure.set_exception(error)

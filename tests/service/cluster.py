@@ -133,7 +133,7 @@ class Cluster:
         return {**os.environ, **variables}
 
     def start_worker(self, *, wait=True, **settings):
-        worker = Worker(self.environment(**settings), self.folder / f"worker-{len(self.workers)}.log")
+        worker = Worker(self.environment(**settings), self.folder / f"{self.kafka.name}-{len(self.workers)}.log")
         self.workers.append(worker)
         if wait:
             wait_until(worker.is_ready, "the worker")

@@ -53,6 +53,14 @@ def test_kcat(service, resolver, keyed):
     )
 
 
+def test_a_senders_own_headers_are_ignored_however_odd(service, resolver):
+    require(shutil.which("kcat"), "kcat")
+    kcat, inputs = ["kcat", "-P", "-b", service.address, "-t", service.kafka.input_topic], lamp_call("headed")
+    for header, event in zip(["trace=1", "valueless", b"caf\xe9=1", b"a=\xff"], inputs, strict=True):
+        run([*kcat, "-k", "headed", "-H", header], [json.dumps(event)])
+    service.assert_output(library_output(resolver, inputs))
+
+
 def test_confluent_kafka(service, resolver):
     inputs, producer = calls_of("confluent"), Producer({"bootstrap.servers": service.address})
     for event in inputs:

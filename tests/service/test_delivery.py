@@ -3,12 +3,13 @@
 import json
 import signal
 import sys
+import time
 
 import msgpack
 from confluent_kafka import Producer
 
 from tests.service.calls import end, interleave, lamp_call, read_calls, say
-from tests.service.cluster import PATIENCE, Worker, library_output, wait_until
+from tests.service.cluster import PATIENCE, Cluster, Worker, library_output, wait_until
 from tests.support import SHARED, needs_shared
 
 
@@ -152,3 +153,26 @@ def test_a_fault_in_the_worker_ends_it_before_it_goes_on_past_a_record(cluster, 
     assert len(cluster.events("faulty", "clause")) <= 1
     cluster.start_worker()
     cluster.assert_output(library_output(resolver, lamp_call("faulty")))
+
+
+IMPATIENT = """
+import functools
+import faust
+from stream_coref.cli import main
+
+faust.App.__init__ = functools.partialmethod(faust.App.__init__, broker_max_poll_interval=3)
+main()
+"""
+
+
+def test_a_spare_worker_stays_in_the_group_however_long_it_has_no_work(broker, resolver, tmp_path):
+    with Cluster(broker, tmp_path, partitions=1) as cluster:
+        command = (sys.executable, "-c", IMPATIENT, "serve")
+        cluster.workers += [Worker(cluster.environment(), tmp_path / name, command) for name in ("a.log", "b.log")]
+        wait_until(lambda: all(worker.is_ready() for worker in cluster.workers), "both workers")
+        time.sleep(5)
+        cluster.send(*lamp_call("call")[:2])
+        busy = wait_until(lambda: [w for w in cluster.workers if w.metric("stream_coref_clauses_total")], "a clause")
+        assert busy[0].stop(signal.SIGTERM) == 0
+        cluster.send(*lamp_call("call")[2:])
+        cluster.assert_output(library_output(resolver, lamp_call("call")))

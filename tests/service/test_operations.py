@@ -15,7 +15,7 @@ from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, C
 from stream_coref.errors import CorefError
 from stream_coref.service.logs import JsonFormatter
 from stream_coref.service.settings import WorkerSettings
-from tests.service.calls import lamp_call
+from tests.service.calls import interleave, lamp_call, make_calls
 from tests.service.cluster import Cluster, library_output, wait_until
 from tests.support import ROOT
 
@@ -88,6 +88,13 @@ def test_metrics_follow_the_work(service):
     assert f'stream_coref_lag_records{{partition="0",topic="{service.kafka.input_topic}"}}' in worker.get("/metrics")
 
 
+def test_lag_shows_a_backlog_until_it_is_worked_off(cluster):
+    cluster.send(*interleave(make_calls(40, 30)))
+    worker = cluster.start_worker()
+    wait_until(lambda: worker.metric("stream_coref_lag_records") > 0, "the lag")
+    wait_until(lambda: cluster.count("chains") == 40 and not worker.metric("stream_coref_lag_records"), "its end")
+
+
 def test_every_topic_has_a_finite_retention(service, admin):
     kafka = service.kafka
     topics = [kafka.input_topic, kafka.output_topic, kafka.dead_letter_topic, kafka.journal_topic]
@@ -103,13 +110,15 @@ def test_topics_that_would_lose_state_are_refused(cluster, admin):
     assert "has 5 partitions" in cluster.run("serve").stderr
 
 
-def test_a_worker_that_cannot_journal_exits_and_loses_nothing(cluster, admin, resolver):
+@pytest.mark.parametrize("topic", ["journal_topic", "output_topic"])
+def test_a_worker_that_cannot_write_exits_and_loses_nothing(cluster, admin, resolver, topic):
     worker = cluster.start_worker()
-    configure(admin, cluster.kafka.journal_topic, max_message_bytes=100)
+    configure(admin, getattr(cluster.kafka, topic), max_message_bytes=100)
     cluster.send(*lamp_call("call"))
     assert worker.process.wait(180) == 1
     assert not cluster.events()
-    configure(admin, cluster.kafka.journal_topic, max_message_bytes=1 << 20)
+    assert "too large" in worker.log.read_text()
+    configure(admin, getattr(cluster.kafka, topic), max_message_bytes=1 << 20)
     cluster.start_worker()
     cluster.assert_output(library_output(resolver, lamp_call("call")))
 
