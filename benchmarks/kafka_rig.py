@@ -29,13 +29,13 @@ def cut_calls(corpus: Path, count: int, length: int, prefix: str = "call") -> li
 
 
 @contextmanager
-def kafka() -> Iterator[tuple[str, str]]:
+def kafka(*, optimise: bool = False) -> Iterator[tuple[str, str]]:
     """A broker's address, and a scratch folder. TEST_KAFKA names a broker that is running already."""
     with tempfile.TemporaryDirectory() as folder:
         if address := os.environ.get("TEST_KAFKA"):
             yield address, folder
         else:
-            with Broker(folder) as broker:
+            with Broker(folder, optimise=optimise) as broker:
                 yield broker.address, folder
 
 

@@ -63,6 +63,17 @@ def start_workers(cluster: Cluster, count: int) -> None:
     play(cluster, WARM_UP, CHAINS)
 
 
+def warm_broker(address: str, folder: str, calls: int) -> None:
+    """A new broker spends its first minute compiling itself, on the cores that the workers need."""
+    with Cluster(address, folder, PARTITIONS) as cluster:
+        cluster.start_worker()
+        for number in range(calls):
+            *clauses, end = lamp_call(f"call-{number}")
+            for clause in clauses:
+                play(cluster, [clause])
+            cluster.produce(end)
+
+
 def cpu_seconds(cluster: Cluster) -> float:
     return sum(sum(psutil.Process(worker.process.pid).cpu_times()[:2]) for worker in cluster.workers)
 
@@ -96,12 +107,14 @@ def main() -> None:
     parser = new_parser(__doc__)
     parser.add_argument("--calls", type=int, default=80, help="of 30 clauses; a corpus that repeats flatters the cache")
     parser.add_argument("--rate", type=float, help="clauses/s for the latency trial; by default half of one worker's")
+    parser.add_argument("--warm", type=int, default=3000, help="small calls that warm the broker up")
     options = parser.parse_args()
     events, clauses = stagger(cut_calls(options.corpus, options.calls, 30)), options.calls * 30
     stream, rng, latencies = stream_coref.load().stream(), random.Random(0), []
     time_library(stream, WARM_UP)
     turns: defaultdict[str, list[Times]] = defaultdict(list)
-    with kafka() as (address, folder):
+    with kafka(optimise=True) as (address, folder):
+        warm_broker(address, folder, options.warm)
         with Cluster(address, folder, PARTITIONS) as behind, Cluster(address, folder, PARTITIONS) as live:
             start_workers(behind, 1)
             start_workers(live, 1)

@@ -23,7 +23,8 @@ _ARTIFACTS = [
     ("org.apache.kafka", "kafka-tools", KAFKA_VERSION),
     ("org.slf4j", "slf4j-simple", "1.7.36"),
 ]
-_SMALL_JVM = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xmx512m"]
+_SMALL_JVM = ["-XX:+UseSerialGC", "-XX:-UsePerfData", "-Xmx512m"]
+_QUICK_START = ["-XX:TieredStopAtLevel=1"]  # without the optimising compiler
 
 
 def can_start():
@@ -35,12 +36,13 @@ def free_port():
         return server.getsockname()[1]
 
 
-def java(main_class, *arguments, log_level="warn"):
+def java(main_class, *arguments, log_level="warn", optimise=False):
     """The command that runs one of Kafka's programs."""
     if not JARS.is_dir():
         _fetch_jars()
     logging = f"-Dorg.slf4j.simpleLogger.defaultLogLevel={log_level}"
-    return ["java", *_SMALL_JVM, logging, "-cp", f"{JARS}/*", main_class, *map(str, arguments)]
+    options = _SMALL_JVM if optimise else _SMALL_JVM + _QUICK_START
+    return ["java", *options, logging, "-cp", f"{JARS}/*", main_class, *map(str, arguments)]
 
 
 def _fetch_jars():
@@ -61,7 +63,8 @@ def _fetch_jars():
 class Broker:
     """`listeners` maps a further listener's security protocol to its port. `users` maps SCRAM names to passwords."""
 
-    def __init__(self, folder, *, port=None, listeners=None, users=None, properties=None):
+    def __init__(self, folder, *, port=None, listeners=None, users=None, properties=None, optimise=False):
+        self._optimise = optimise
         self.port = port or free_port()
         self.address = f"127.0.0.1:{self.port}"
         self.log = Path(folder, "kafka.log")
@@ -99,7 +102,7 @@ class Broker:
 
     def start(self):
         ready = "Kafka Server started"
-        command = java("kafka.Kafka", self._config)
+        command = java("kafka.Kafka", self._config, optimise=self._optimise)
         command.insert(1, "-Dorg.slf4j.simpleLogger.log.kafka.server.KafkaRaftServer=info")
         with self.log.open("w") as log:
             self.process = subprocess.Popen(command, stdout=log, stderr=log)
