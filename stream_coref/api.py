@@ -10,7 +10,7 @@ from stream_coref.core.aliases import Aliases
 from stream_coref.core.attention import ATTENTIONS
 from stream_coref.core.clustering import CLUSTERINGS
 from stream_coref.core.engine import Engine, Options
-from stream_coref.core.ordering import Inbox
+from stream_coref.core.ordering import ClauseQueue
 from stream_coref.errors import InputError
 from stream_coref.events import Chains, Clause, End, Input, Output, ResolvedClause
 from stream_coref.models.analyser import ClauseReader, DialogAnalyser
@@ -118,8 +118,8 @@ class Stream:
 
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
-        self._open: dict[str, tuple[Engine, Inbox]] = {}
-        self._ended: dict[str, Inbox] = {}
+        self._open: dict[str, tuple[Engine, ClauseQueue]] = {}
+        self._ended: dict[str, ClauseQueue] = {}
 
     def feed(self, event: Input) -> list[Output]:
         """Take one input event, and return the events that it brings about."""
@@ -135,19 +135,19 @@ class Stream:
                 return []
             raise InputError(f"dialog {dialog_id} has ended and its chains are out; give a new call a new dialog_id")
         if dialog_id not in self._open:
-            self._open[dialog_id] = self._resolver.new_engine(dialog_id), Inbox()
-        engine, inbox = self._open[dialog_id]
-        if not inbox.has_seen(event):
-            engine.check_room(inbox.held)
-        return [output for clause in inbox.offer(event) for output in engine.add(clause).events]
+            self._open[dialog_id] = self._resolver.new_engine(dialog_id), ClauseQueue()
+        engine, queue = self._open[dialog_id]
+        if not queue.has_seen(event):
+            engine.check_room(queue.held)
+        return [output for clause in queue.offer(event) for output in engine.add(clause).events]
 
     def finish(self) -> list[Output]:
         """End every dialog that is still open."""
         return [output for dialog_id in list(self._open) for output in self._close(dialog_id, "end_of_input")]
 
     def _close(self, dialog_id: str, reason: str) -> list[Output]:
-        engine, inbox = self._open.pop(dialog_id)
-        self._ended[dialog_id] = inbox
+        engine, queue = self._open.pop(dialog_id)
+        self._ended[dialog_id] = queue
         if len(self._ended) > self._REMEMBERED:
             del self._ended[next(iter(self._ended))]
-        return [*(output for clause in inbox.flush() for output in engine.add(clause).events), engine.close(reason)]
+        return [*(output for clause in queue.flush() for output in engine.add(clause).events), engine.close(reason)]

@@ -1,4 +1,4 @@
-"""A real single-node Apache Kafka on loopback, without Docker. `make broker` runs one, and the tests start the same.
+"""A real Apache Kafka on loopback, without Docker. `make broker` runs one, and the tests start the same.
 
 Maven fetches the jars once, into the user's cache folder. This module needs only the standard library.
 """
@@ -61,23 +61,26 @@ def _fetch_jars():
 
 
 class Broker:
-    """`listeners` maps a further listener's security protocol to its port. `users` maps SCRAM names to passwords."""
+    """`listeners` maps a further listener's security protocol to its port. `users` maps SCRAM names to passwords.
 
-    def __init__(self, folder, *, port=None, listeners=None, users=None, properties=None, optimise=False):
+    With `joins`, it is a further broker in that one's cluster, and `properties` must give it a `node.id`.
+    """
+
+    def __init__(self, folder, *, port=None, listeners=None, users=None, properties=None, optimise=False, joins=None):
         self._optimise = optimise
         self.port = port or free_port()
         self.address = f"127.0.0.1:{self.port}"
         self.log = Path(folder, "kafka.log")
         self._config = Path(folder, "server.properties")
-        controller = f"127.0.0.1:{free_port()}"
+        self.controller = controller = joins.controller if joins else f"127.0.0.1:{free_port()}"
         ports = {"PLAINTEXT": self.port, **(listeners or {})}
         public = ",".join(f"{protocol}://127.0.0.1:{number}" for protocol, number in ports.items())
         properties = {
-            "process.roles": "broker,controller",
+            "process.roles": "broker" if joins else "broker,controller",
             "node.id": 1,
             "controller.quorum.voters": f"1@{controller}",
             "controller.listener.names": "CONTROLLER",
-            "listeners": f"{public},CONTROLLER://{controller}",
+            "listeners": public if joins else f"{public},CONTROLLER://{controller}",
             "advertised.listeners": public,
             "listener.security.protocol.map": ",".join([*(f"{p}:{p}" for p in ports), "CONTROLLER:PLAINTEXT"]),
             "log.dirs": Path(folder, "data"),

@@ -5,7 +5,7 @@ from stream_coref.events import Clause
 _MOST_HELD = 1000
 
 
-class Inbox:
+class ClauseQueue:
     def __init__(self) -> None:
         self._held: dict[int, Clause] = {}
         self._seen: set[int | str] = set()  # seq numbers and sender's ids

@@ -1,7 +1,6 @@
 """Reads the input partitions that Faust has assigned to this worker, until the next rebalance."""
 
 import asyncio
-import logging
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -21,18 +20,16 @@ _OPTIONS = {
     "auto.offset.reset": "earliest",
     "isolation.level": "read_committed",
     "check.crcs": True,
-    "max.partition.fetch.bytes": 128 << 10,  # partitions with a backlog take turns by this much
-    "queued.min.messages": 1000,
+    "max.partition.fetch.bytes": 32 << 10,  # partitions with a backlog take turns by this much
+    "queued.min.messages": 200,  # and no more is fetched while this many wait
     "fetch.queue.backoff.ms": 10,
 }
-
-log = logging.getLogger(__name__)
 
 
 class Inbox:
     def __init__(self, settings: KafkaSettings, offsets: Mapping[TopicPartition, int]) -> None:
         """`offsets` are where to begin. The consumer needs a group's name, but neither joins it nor commits."""
-        options = {**settings.librdkafka_options(), **_OPTIONS, "group.id": settings.name, "logger": log}
+        options = {**settings.librdkafka_options(), **_OPTIONS, "group.id": settings.name}
         self._consumer = confluent_kafka.Consumer(options)
         self._starts = [confluent_kafka.TopicPartition(tp.topic, tp.partition, at) for tp, at in offsets.items()]
         self._consumer.assign(self._starts)

@@ -1,5 +1,5 @@
 """One JSON object a line on standard error. An exception's message may quote a transcript, so only its type and its
-frames are logged, unless it comes from Kafka's client, from the system or from us."""
+frames are logged, unless it comes from Kafka's clients, from the system or from us."""
 
 import json
 import logging
@@ -37,15 +37,15 @@ class JsonFormatter(logging.Formatter):
 
 
 class _Unrepeated(logging.Filter):
-    """While a broker is away, Kafka's client reports each attempt to reach it, dozens a second."""
+    """While a broker is away, Kafka's clients report each attempt to reach it, dozens a second."""
 
     def __init__(self) -> None:
         super().__init__()
-        self._quiet_until: dict[tuple[str, int], float] = {}
+        self._quiet_until: dict[tuple[str, int, int], float] = {}
 
     def filter(self, record: logging.LogRecord) -> bool:
-        line = (record.pathname, record.lineno)
-        if record.name.startswith("aiokafka") and record.created < self._quiet_until.get(line, 0):
+        line = (record.pathname, record.lineno, record.levelno)
+        if record.name.startswith(("aiokafka", "librdkafka")) and record.created < self._quiet_until.get(line, 0):
             return False
         self._quiet_until[line] = record.created + _QUIET_SECONDS
         return True

@@ -38,7 +38,7 @@ log = logging.getLogger(__name__)
 
 class Outbox:
     def __init__(self, settings: KafkaSettings) -> None:
-        self._producer = Producer({**settings.librdkafka_options(), **_OPTIONS, "logger": log})
+        self._producer = Producer({**settings.librdkafka_options(), **_OPTIONS})
         self._journal_topic = settings.journal_topic
         self._topics = {
             "input": settings.input_topic,

@@ -6,7 +6,7 @@ always give the same steps.
 
 from typing import NamedTuple
 
-from stream_coref.core.ordering import Inbox
+from stream_coref.core.ordering import ClauseQueue
 from stream_coref.events import Clause, End, Input
 from stream_coref.formats.assembly import Pending, assemble, release
 from stream_coref.formats.items import Pause, Speech
@@ -24,7 +24,7 @@ class Sequencer:
     def __init__(self) -> None:
         self.waits: dict[Wait, Arrival] = {}  # each with the arrival that began it
         self._pending = Pending()
-        self._inbox = Inbox()
+        self._queue = ClauseQueue()
         self._unsorted: list[tuple[Clause, Arrival]] = []
         self._refused: set[tuple[int | None, str | None]] = set()
 
@@ -35,7 +35,7 @@ class Sequencer:
             return self._time_out(event, arrival)
         if isinstance(event, End):
             return self._end(arrival)
-        if isinstance(event, Clause) and self._inbox.has_seen(event) and (event.seq, event.id) not in self._refused:
+        if isinstance(event, Clause) and self._queue.has_seen(event) and (event.seq, event.id) not in self._refused:
             return None
         if isinstance(event, Pause) and not self._pending.waiting:
             return None
@@ -67,7 +67,7 @@ class Sequencer:
             case "order":
                 return Step(self._offer(self._release(until_ms=self._unsorted[0][0].start_ms), arrival))
             case "gap":
-                return Step(self._inbox.flush())
+                return Step(self._queue.flush())
         return self._close("idle" if timeout.wait == "idle" and "end" not in self.waits else "end", arrival)
 
     def _wait_for_rest(self, arrival: Arrival) -> None:
@@ -110,14 +110,14 @@ class Sequencer:
         return sorted(released, key=lambda clause: clause.start_ms or 0)
 
     def _offer(self, clauses: list[Clause], arrival: Arrival) -> list[Clause]:
-        due = [ready for clause in clauses for ready in self._inbox.offer(clause)]
+        due = [ready for clause in clauses for ready in self._queue.offer(clause)]
         if due:
             self.waits.pop("gap", None)  # a later gap gets a full wait of its own
-        if self._inbox.held:
+        if self._queue.held:
             self.waits.setdefault("gap", arrival)
         return due
 
     def _close(self, reason: str, arrival: Arrival) -> Step:
-        due = [*self._stop_joining(arrival), *self._inbox.flush()]
+        due = [*self._stop_joining(arrival), *self._queue.flush()]
         self.waits.clear()
         return Step(due, reason)

@@ -1,5 +1,6 @@
 """Settings, read from `STREAM_COREF_*` environment variables. `docs/operations.md` lists them."""
 
+import logging
 import os
 import ssl
 from pathlib import Path
@@ -118,7 +119,8 @@ class KafkaSettings(BaseSettings):
             "ssl.certificate.location": self.tls_cert_file,
             "ssl.key.location": self.tls_key_file or self.tls_cert_file,
         }
-        return {name: str(value) for name, value in options.items() if value}
+        given = {name: str(value) for name, value in options.items() if value}
+        return {**given, "logger": logging.getLogger("librdkafka")}
 
     def _ssl_context(self) -> ssl.SSLContext:
         try:
