@@ -21,7 +21,7 @@ def imitate(network: Network, original: Encoder, examples: Sequence[Example]) ->
         wanted, static, _ = encode(original, examples)
         wanted_scores = network.reader.score_words(wanted, words.firsts, words.lasts)
         lexical, spans = network.reader.lexical(static), _find_spans(wanted_scores, words)
-    asked = words.real[:, None, None, :].expand(wanted_scores.shape).triu()
+    asked = words.mask_runs()
     scores = network.reader.score_words(states, words.firsts, words.lasts)
     vectors = [network.describer(own, lexical, spans)[0] for own in (states, wanted)]
     pieces = torch.cat([torch.tensor(offsets), words.firsts[words.real]])

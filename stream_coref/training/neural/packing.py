@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from stream_coref.events import Kind
-from stream_coref.models.spans import describe_span
+from stream_coref.models.spans import KINDS, describe_span
 from stream_coref.models.windows import WINDOW_PIECES
 from stream_coref.training.neural.encoder import STRETCH, Encoder
 from stream_coref.training.neural.examples import Example, Passage
@@ -24,6 +24,10 @@ class WordPlaces(NamedTuple):
     firsts: Tensor
     lasts: Tensor
     real: Tensor
+
+    def mask_runs(self) -> Tensor:
+        """Which of the reader's scores, [windows, kinds, first word, last word], are those of a run of words."""
+        return self.real[:, None, None, :].expand(-1, len(KINDS), self.real.shape[1], -1).triu()
 
 
 def encode(encoder: Encoder, examples: Sequence[Example]) -> tuple[Tensor, Tensor, list[int]]:

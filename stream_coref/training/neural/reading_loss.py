@@ -82,13 +82,13 @@ def _read_words(
 ) -> tuple[list[list[Word]], list[np.ndarray], dict[str, Tensor]]:
     reader = network.reader
     counts = [len(passage.window.spans) for passage in passages]
-    firsts, lasts, real = place_words(passages, offsets)
+    firsts, lasts, real = places = place_words(passages, offsets)
     scores = reader.score_words(states, firsts, lasts)
     wanted = np.zeros(scores.shape, np.float32)
     for row, passage in enumerate(passages):
         for first, last, kind in passage.truths:
             wanted[row, KINDS.index(kind), first, last] = 1
-    asked = ((real & ~torch.tensor(auxiliary)[:, None])[:, None, None, :].expand(scores.shape)).triu()
+    asked = places.mask_runs() & ~torch.tensor(auxiliary)[:, None, None, None]
     span_loss = functional.binary_cross_entropy_with_logits(
         scores[asked], torch.from_numpy(wanted)[asked], reduction="sum"
     )

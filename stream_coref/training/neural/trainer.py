@@ -47,13 +47,14 @@ class Trainer:
         self.network, self._tokenizer, first_piece, self._maker = assemble(recipe, labels)
         self._manifest = Manifest(encoder=recipe.encoder, first_piece=first_piece, labels=labels)
         self._augmenter = Augmenter(dialogs)
+        is_encoder_trained = earlier and earlier["run"]["encoder"] == recipe.encoder
         if earlier:
             # Under another encoder, only the parts that do not read its output carry over.
-            parts = "" if earlier["run"]["encoder"] == recipe.encoder else ("tracker.", "linker.")
+            parts = "" if is_encoder_trained else ("tracker.", "linker.")
             load_weights(self.network, {name: w for name, w in earlier["network"].items() if name.startswith(parts)})
         # A trained encoder that is pruned first imitates its former self, in epoch -1.
         self._is_pruned = bool(recipe.heads or recipe.neurons)
-        self._original = deepcopy(self.network.encoder).eval() if earlier and self._is_pruned else None
+        self._original = deepcopy(self.network.encoder).eval() if is_encoder_trained and self._is_pruned else None
         self._first_epoch = -1 if self._original else 0
         self._epoch, self._position = self._first_epoch, 0  # the next dialog to learn from, in that epoch's order
         weights = [(name, weight) for name, weight in self.network.named_parameters() if weight.requires_grad]
