@@ -1,12 +1,15 @@
 """Reads the input partitions that Faust has assigned to this worker, until the next rebalance."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Mapping
+from operator import methodcaller
 from typing import Any
 
 import confluent_kafka
 from aiokafka import TopicPartition
+from confluent_kafka import KafkaError
 
 from stream_coref.service import metrics
 from stream_coref.service.messages import InputRecord, Place
@@ -24,6 +27,19 @@ _OPTIONS = {
     "queued.min.messages": 200,  # and no more is fetched while this many wait
     "fetch.queue.backoff.ms": 10,
 }
+_PASSING_ERRORS = {
+    KafkaError.UNKNOWN,
+    KafkaError.REQUEST_TIMED_OUT,
+    KafkaError.NETWORK_EXCEPTION,
+    KafkaError.BROKER_NOT_AVAILABLE,
+    KafkaError.UNKNOWN_TOPIC_OR_PART,
+}
+
+# For a name that is not UTF-8, `headers` returns a broken list with an exception set. Python notices that when it
+# is called this way. In a plain call that it has optimised it does not, and crashes.
+_read_headers = methodcaller("headers")
+
+log = logging.getLogger(__name__)
 
 
 class Inbox:
@@ -40,7 +56,8 @@ class Inbox:
         if time.monotonic() >= self._measure_at:
             self._measure_lag()
         waiting = self._consumer.consume(BATCH_RECORDS, 0)
-        return list(map(_convert, waiting or await asyncio.to_thread(self._consumer.consume, 1, _WAIT_SECONDS)))
+        records = waiting or await asyncio.to_thread(self._consumer.consume, 1, _WAIT_SECONDS)
+        return [_convert(record) for record in records if _is_sound(record)]
 
     def close(self) -> None:
         metrics.LAG.clear()
@@ -55,12 +72,20 @@ class Inbox:
             metrics.LAG.labels(start.topic, start.partition).set(max(0, lag))
 
 
-def _convert(record: Any) -> InputRecord:
-    if error := record.error():
+def _is_sound(record: Any) -> bool:
+    """The consumer gives its errors as records."""
+    if (error := record.error()) is None:
+        return True
+    if error.code() not in _PASSING_ERRORS:
         raise confluent_kafka.KafkaException(error)
+    log.warning("a fetch failed, and will be tried again: %s", error.name())
+    return False
+
+
+def _convert(record: Any) -> InputRecord:
     place = Place(record.topic(), record.partition(), record.offset())
     try:
-        headers = dict(record.headers() or ())
-    except SystemError:  # a name is not UTF-8, so this is none of the workers' own records
+        headers = dict(_read_headers(record) or ())
+    except (SystemError, UnicodeDecodeError):  # a name is not UTF-8, so this is none of the workers' own records
         headers = {}
     return InputRecord(place, record.key(), record.value() or b"", headers, record.timestamp()[1])

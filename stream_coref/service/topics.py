@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from aiokafka.admin import AIOKafkaAdminClient, NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from aiokafka.errors import KafkaError, NoError, TopicAlreadyExistsError, for_code
+from confluent_kafka import KafkaException
 
 from stream_coref.errors import CorefError
 from stream_coref.service.settings import PREFIX, KafkaSettings
@@ -22,7 +23,7 @@ log = logging.getLogger(__name__)
 def explaining_failure(settings: KafkaSettings) -> Iterator[None]:
     try:
         yield
-    except KafkaError as error:
+    except (KafkaError, KafkaException) as error:
         raise CorefError(
             f"Kafka at {settings.bootstrap_servers} ({settings.security_protocol}): {error}. "
             f"Check that it runs, and {PREFIX}BOOTSTRAP_SERVERS and the security settings"

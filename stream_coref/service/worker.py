@@ -94,12 +94,10 @@ class Worker:
         await self.app.stop()
 
     async def _resolve(self, tenure: Tenure) -> None:
-        """A few records go out one by one, for latency, and a backlog in batches, which costs less."""
         with closing(Inbox(self._settings, tenure.committed)) as inbox:
             while self._holds(tenure):
-                records = await inbox.fetch()
-                for some in [records] if len(records) == BATCH_RECORDS else [[record] for record in records]:
-                    if self._holds(tenure) and (endings := self._decide(tenure, some)):
+                for records in _split_into_steps(await inbox.fetch()):
+                    if self._holds(tenure) and (endings := self._decide(tenure, records)):
                         tenure.endings += endings
                         await self._end_of_dialog.channel.put(tenure)
                     await self._outbox.wait_for_room()
@@ -146,7 +144,7 @@ class Worker:
 
     async def _commit_delivered(self, tenure: Tenure) -> None:
         offsets = tenure.committable()
-        await self._outbox.flush()
+        await self._outbox.flush()  # even with nothing to commit: a time-out may have failed to go out
         try:
             if offsets:
                 await self.app.commit_offsets(offsets)
@@ -201,6 +199,11 @@ class Worker:
                     self._failure.set_exception(error)
 
         return self.app.agent(self.app.channel(), name=name)(agent)
+
+
+def _split_into_steps(records: list[InputRecord]) -> list[list[InputRecord]]:
+    """A few records go out one by one, for latency, and a backlog in batches, which costs less."""
+    return [records] if len(records) == BATCH_RECORDS else [[record] for record in records]
 
 
 async def _repeat(work: Callable[[], Awaitable[None]], pause: float) -> None:

@@ -13,6 +13,7 @@ from collections import Counter
 from pathlib import Path
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition
+from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 from prometheus_client.parser import text_string_to_metric_families
 
 from stream_coref import wire
@@ -37,6 +38,15 @@ def library_output(resolver, inputs):
     """What the library makes of the same input: each event's bytes by its id."""
     stream = resolver.stream()
     return {event.id: wire.encode_event(event) for fields in inputs for event in stream.feed(parse_input(fields))}
+
+
+def configure(admin, topic, **config):
+    entries = [
+        ConfigEntry(name.replace("_", "."), str(value), incremental_operation=AlterConfigOpType.SET)
+        for name, value in config.items()
+    ]
+    (done,) = admin.incremental_alter_configs([ConfigResource("topic", topic, incremental_configs=entries)]).values()
+    done.result()
 
 
 class Worker:

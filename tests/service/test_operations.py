@@ -10,28 +10,19 @@ import msgpack
 import psutil
 import pytest
 from confluent_kafka import OFFSET_END, TopicPartition
-from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource, NewPartitions
+from confluent_kafka.admin import AdminClient, ConfigResource, NewPartitions
 
 from stream_coref.errors import CorefError
 from stream_coref.service.logs import JsonFormatter
 from stream_coref.service.settings import WorkerSettings
 from tests.service.calls import interleave, lamp_call, make_calls
-from tests.service.cluster import Cluster, library_output, wait_until
+from tests.service.cluster import Cluster, configure, library_output, wait_until
 from tests.support import ROOT
 
 
 @pytest.fixture(scope="module")
 def admin(broker):
     return AdminClient({"bootstrap.servers": broker})
-
-
-def configure(admin, topic, **config):
-    entries = [
-        ConfigEntry(name.replace("_", "."), str(value), incremental_operation=AlterConfigOpType.SET)
-        for name, value in config.items()
-    ]
-    (done,) = admin.incremental_alter_configs([ConfigResource("topic", topic, incremental_configs=entries)]).values()
-    done.result()
 
 
 @pytest.mark.parametrize(

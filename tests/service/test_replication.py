@@ -1,6 +1,7 @@
 """Three brokers, two of which go away in turn."""
 
 import signal
+import time
 from contextlib import ExitStack
 
 import pytest
@@ -8,7 +9,7 @@ from confluent_kafka.admin import AdminClient
 
 from tests.broker import Broker, can_start
 from tests.service.calls import interleave, make_calls
-from tests.service.cluster import Cluster, library_output, wait_until
+from tests.service.cluster import Cluster, configure, library_output, wait_until
 from tests.support import require
 
 REPLICATED = {
@@ -40,11 +41,20 @@ def test_calls_go_on_while_leaders_change(brokers, resolver, tmp_path):
 
     with Cluster(first.address, tmp_path, partitions=6) as cluster:
         worker = cluster.start_worker()
-        cluster.send(*inputs[:300])
+        configure(admin, cluster.kafka.dead_letter_topic, min_insync_replicas=3)
+        cluster.send(*inputs[:200])
         wait_until(cluster.collect, "the first events")
         second.stop(signal.SIGKILL)
+        cluster.assert_output(library_output(resolver, inputs[:200]))
+
+        cluster.send(b"{")  # its dead letter cannot be written for now, and must hold up nothing else
+        time.sleep(2)
+        cluster.send(*inputs[200:300])
         cluster.assert_output(library_output(resolver, inputs[:300]))
+        assert not cluster.dead_letters.all()
         second.start()
+        wait_until(cluster.dead_letters.all, "the dead letter")
+
         wait_until(is_in_sync, "the replicas")
         cluster.send(*inputs[300:])
         third.stop(signal.SIGTERM)

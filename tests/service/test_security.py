@@ -63,6 +63,15 @@ def test_a_call_goes_through(secured, protocol, resolver, tmp_path):
         assert "plugh" not in worker.log.read_text()
 
 
+def test_the_systems_authorities_are_trusted_by_default(secured, resolver, tmp_path, monkeypatch):
+    address, settings = secured
+    monkeypatch.setenv("SSL_CERT_FILE", str(settings["SASL_SSL"]["tls_ca_file"]))
+    with Cluster(address, tmp_path, **{**settings["SASL_SSL"], "tls_ca_file": ""}) as cluster:
+        cluster.start_worker()
+        cluster.send(*lamp_call("call"))
+        cluster.assert_output(library_output(resolver, lamp_call("call")))
+
+
 def test_the_sink_reads_over_scram_and_tls(secured, tmp_path):
     require(PROGRAMS, "PostgreSQL")
     address, settings = secured
