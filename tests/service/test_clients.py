@@ -57,7 +57,7 @@ def test_a_senders_own_headers_are_ignored_however_odd(service, resolver):
     require(shutil.which("kcat"), "kcat")
     kcat, inputs = ["kcat", "-P", "-b", service.address, "-t", service.kafka.input_topic], lamp_call("headed")
     service.send(*[end("never-opened")] * 300)  # enough for Python to optimise the code that reads headers
-    for header, event in zip(["trace=1", "valueless", b"caf\xe9=1", b"a=\xff"], inputs, strict=True):
+    for header, event in zip([b"caf\xe9=1", "trace=1", "valueless", b"a=\xff"], inputs, strict=True):
         run([*kcat, "-k", "headed", "-H", header], [json.dumps(event)])
     service.assert_output(library_output(resolver, inputs))
 
